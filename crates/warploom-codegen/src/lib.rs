@@ -1,0 +1,1 @@
+//! Translates Warploom's kernels to C++.

@@ -1,0 +1,1 @@
+//! Warploom's GPU back ends: they allocate, copy, compile, launch and wait.

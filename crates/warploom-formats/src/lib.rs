@@ -1,0 +1,1 @@
+//! Reads and writes matrix files for Warploom.

@@ -1,0 +1,1 @@
+//! Write a parallel kernel once, in Rust, and run it on CPUs and GPUs.
