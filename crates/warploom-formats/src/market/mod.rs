@@ -1,0 +1,14 @@
+//! The Matrix Market text format.
+//!
+//! Reading goes from bytes to `chunks` of whole lines, through a `cursor`, to the `header` and then the `entries`.
+
+mod chunks;
+mod cursor;
+mod entries;
+mod header;
+mod read;
+mod text;
+mod write;
+
+pub(crate) use read::read;
+pub(crate) use write::write;
