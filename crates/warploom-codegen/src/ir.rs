@@ -1,0 +1,308 @@
+//! The typed, structured form of a kernel, with every call inlined and every intermediate value named.
+
+use crate::{Binary, Constant, Scalar, Site, SiteKind, Type, Unary};
+
+/// A position in [`Program::variables`].
+pub type Id = usize;
+/// Names a [`Statement::Block`].
+pub type Label = usize;
+
+/// A translated function.
+#[derive(Clone, Debug)]
+pub struct Program {
+    /// The function's name.
+    pub name: String,
+    /// Its parameters, which are the first variables.
+    pub parameters: Vec<Parameter>,
+    /// The type of its result.
+    pub result: Type,
+    /// Where it can fault or print.
+    pub sites: Vec<Site>,
+    /// All of its variables.
+    pub variables: Vec<Variable>,
+    /// Its constant arrays.
+    pub tables: Vec<(Type, Constant)>,
+    /// Its code, which ends by [`Statement::Return`] or a fault.
+    pub body: Vec<Statement>,
+}
+
+impl Program {
+    /// Whether any path ends in a fault.
+    pub fn can_fault(&self) -> bool {
+        self.sites.iter().any(|site| !matches!(site.kind, SiteKind::Print(_)))
+    }
+
+    /// Whether any path prints.
+    pub fn prints(&self) -> bool {
+        self.sites.iter().any(|site| matches!(site.kind, SiteKind::Print(_)))
+    }
+
+    /// Whether one call can take long: it has a loop that is not known to be short.
+    pub fn loops(&self) -> bool {
+        const SHORT: i128 = 32;
+        let mut found = false;
+        walk(&self.body, &mut |statement| match statement {
+            Statement::Count { start, end, .. } => {
+                found |= start.as_integer().zip(end.as_integer()).is_none_or(|(start, end)| end - start > SHORT);
+            }
+            _ => found |= matches!(statement, Statement::Loop { .. }),
+        });
+        found
+    }
+
+    /// The type of an operand.
+    pub fn type_of(&self, operand: &Operand) -> Type {
+        operand.ty(&self.variables)
+    }
+}
+
+/// A parameter of a [`Program`].
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    /// The user's name for it, or `argument` if it is a pattern.
+    pub name: String,
+    /// Its type.
+    pub ty: Type,
+}
+
+/// A named value.
+#[derive(Clone, Debug)]
+pub struct Variable {
+    /// The user's name, if it has one. Not unique.
+    pub name: Option<String>,
+    /// Its type.
+    pub ty: Type,
+    /// Whether it can change after its definition. Only variables that cannot are operands.
+    pub mutable: bool,
+}
+
+/// A value that cannot change.
+#[derive(Clone, Debug)]
+pub enum Operand {
+    /// An immutable variable.
+    Variable(Id),
+    /// A scalar or enum, by its zero-extended bits.
+    Bits(Type, u64),
+    /// All zeros; also the only value of an empty type.
+    Zero(Type),
+}
+
+impl Operand {
+    /// A `usize`.
+    pub fn usize(value: usize) -> Operand {
+        Operand::Bits(Type::USIZE, value as u64)
+    }
+
+    /// A `bool`.
+    pub fn bool(value: bool) -> Operand {
+        Operand::Bits(Type::BOOL, value.into())
+    }
+
+    /// An integer, wrapped to its type.
+    pub fn integer(scalar: Scalar, value: i128) -> Operand {
+        Operand::Bits(Type::Scalar(scalar), scalar.wrap(value))
+    }
+
+    /// Its value, if it is a constant integer, `bool` or enum.
+    pub fn as_integer(&self) -> Option<i128> {
+        match self {
+            Operand::Bits(ty, bits) => ty.scalar().filter(|s| !s.is_float()).map(|s| s.value(*bits)),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn ty(&self, variables: &[Variable]) -> Type {
+        match self {
+            Operand::Variable(id) => variables[*id].ty.clone(),
+            Operand::Bits(ty, _) | Operand::Zero(ty) => ty.clone(),
+        }
+    }
+
+    fn uses(&self, visit: &mut impl FnMut(Id)) {
+        if let Operand::Variable(id) = self {
+            visit(*id);
+        }
+    }
+}
+
+/// Memory that can be read, written or borrowed.
+#[derive(Clone, Debug)]
+pub enum Place {
+    /// A variable.
+    Variable(Id),
+    /// A position in [`Program::tables`].
+    Table(usize),
+    /// What a pointer or reference points to.
+    Deref(Operand),
+    /// A struct's field, by position and name; also `data` (0) and `len` (1) of a reference to a slice.
+    Field(Box<Place>, usize, String),
+    /// An array's element, at a position that is in bounds.
+    Element(Box<Place>, Operand),
+}
+
+impl Place {
+    /// The variable that it is part of, if it is not behind a pointer.
+    pub fn root(&self) -> Option<Id> {
+        match self {
+            Place::Variable(id) => Some(*id),
+            Place::Field(base, ..) | Place::Element(base, _) => base.root(),
+            Place::Table(_) | Place::Deref(_) => None,
+        }
+    }
+
+    fn uses(&self, visit: &mut impl FnMut(Id)) {
+        match self {
+            Place::Variable(id) => visit(*id),
+            Place::Table(_) => {}
+            Place::Deref(pointer) => pointer.uses(visit),
+            Place::Field(base, ..) => base.uses(visit),
+            Place::Element(base, index) => {
+                base.uses(visit);
+                index.uses(visit);
+            }
+        }
+    }
+}
+
+/// One operation. Its type is that of the variable that it defines.
+#[derive(Clone, Debug)]
+pub enum Value {
+    /// The operand itself.
+    Copy(Operand),
+    /// A place's contents.
+    Read(Place),
+    /// A place's address.
+    Address(Place),
+    /// An operator; integers wrap.
+    Unary(Unary, Operand),
+    /// An operator; integers wrap, shift counts are masked, and a divisor has been checked.
+    Binary(Binary, Operand, Operand),
+    /// Rust's `as`.
+    Cast(Operand),
+    /// The same bits as another type.
+    Transmute(Operand),
+    /// A pointer moved by a number of elements.
+    Offset(Operand, Operand),
+    /// A struct from its fields, an array from its elements, or a slice from its pointer and length.
+    Aggregate(Vec<Operand>),
+    /// An array of copies.
+    Repeat(Operand),
+    /// A function of C's math library, by the name of its `double` form.
+    Math(&'static str, Vec<Operand>),
+    /// A function in the namespace `wl`, which may have effects.
+    #[allow(missing_docs)]
+    Intrinsic { name: &'static str, context: bool, arguments: Vec<Operand> },
+}
+
+/// One step of a [`Program`].
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub enum Statement {
+    /// Defines a variable.
+    Let(Id, Value),
+    /// Introduces a mutable variable that is assigned later.
+    Declare(Id),
+    Assign(Place, Operand),
+    If(Operand, Vec<Statement>, Vec<Statement>),
+    /// Statements that can be left early.
+    Block(Label, Vec<Statement>),
+    /// Goes to the end of the enclosing block with this label.
+    Exit(Label),
+    /// Repeats until it is left. A compiler may assume that a `finite` one ends.
+    Loop {
+        body: Vec<Statement>,
+        finite: bool,
+        unroll: bool,
+    },
+    /// Runs `body` with `counter` at each value of `start..end`.
+    Count {
+        counter: Id,
+        start: Operand,
+        end: Operand,
+        body: Vec<Statement>,
+        unroll: bool,
+    },
+    /// Sends `payload` to the host for a position in [`Program::sites`], and ends the call.
+    Fault {
+        site: usize,
+        payload: Operand,
+    },
+    /// Sends `payload` to the host for a position in [`Program::sites`].
+    Print {
+        site: usize,
+        payload: Operand,
+    },
+    Return(Operand),
+}
+
+impl Statement {
+    /// Visits the variables that it names, apart from those it defines and those of nested statements.
+    pub fn uses(&self, visit: &mut impl FnMut(Id)) {
+        match self {
+            Statement::Let(_, Value::Read(place) | Value::Address(place)) => place.uses(visit),
+            Statement::Let(
+                _,
+                Value::Copy(one) | Value::Unary(_, one) | Value::Cast(one) | Value::Transmute(one) | Value::Repeat(one),
+            )
+            | Statement::If(one, ..)
+            | Statement::Fault { payload: one, .. }
+            | Statement::Print { payload: one, .. }
+            | Statement::Return(one) => one.uses(visit),
+            Statement::Let(_, Value::Binary(_, first, second) | Value::Offset(first, second))
+            | Statement::Count { start: first, end: second, .. } => {
+                first.uses(visit);
+                second.uses(visit);
+            }
+            Statement::Let(
+                _,
+                Value::Aggregate(all) | Value::Math(_, all) | Value::Intrinsic { arguments: all, .. },
+            ) => {
+                all.iter().for_each(|operand| operand.uses(visit));
+            }
+            Statement::Assign(place, value) => {
+                place.uses(visit);
+                value.uses(visit);
+            }
+            Statement::Declare(_) | Statement::Block(..) | Statement::Exit(_) | Statement::Loop { .. } => {}
+        }
+    }
+}
+
+/// Visits each statement, and then those inside it.
+pub fn walk<'a>(body: &'a [Statement], visit: &mut impl FnMut(&'a Statement)) {
+    for statement in body {
+        visit(statement);
+        match statement {
+            Statement::If(_, then, otherwise) => {
+                walk(then, visit);
+                walk(otherwise, visit);
+            }
+            Statement::Block(_, body) | Statement::Loop { body, .. } | Statement::Count { body, .. } => {
+                walk(body, visit)
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Drops the definitions that nothing uses. A use always follows its definition, so one backward pass finds them all.
+pub(crate) fn prune(body: &mut Vec<Statement>, used: &mut [bool]) {
+    body.reverse();
+    body.retain_mut(|statement| {
+        match statement {
+            Statement::Let(_, Value::Intrinsic { .. }) => {}
+            Statement::Let(id, _) | Statement::Declare(id) if !used[*id] => return false,
+            Statement::If(_, then, otherwise) => {
+                prune(then, used);
+                prune(otherwise, used);
+            }
+            Statement::Block(_, body) | Statement::Loop { body, .. } | Statement::Count { body, .. } => {
+                prune(body, used)
+            }
+            _ => {}
+        }
+        statement.uses(&mut |id| used[id] = true);
+        true
+    });
+    body.reverse();
+}
