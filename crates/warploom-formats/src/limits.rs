@@ -13,7 +13,7 @@ pub const FREE_DIMENSION: u64 = 1 << 24;
 pub const DIMENSION_PER_VALUE: u64 = 16;
 
 /// The bytes that any compressed file may unpack to.
-pub const FREE_UNPACKED_BYTES: u64 = 256 << 20;
+pub const FREE_UNPACKED_BYTES: u64 = 128 << 20;
 
 /// The bytes that each compressed byte adds to [`FREE_UNPACKED_BYTES`].
 pub const UNPACKED_BYTES_PER_BYTE: u64 = 200;

@@ -14,10 +14,10 @@ pub(super) struct Cursor<'a> {
     pub(super) line: u64,
 }
 
-/// Spaces, tabs, page breaks, and the end-of-file mark of DOS.
+/// Spaces, tabs, page breaks, the end-of-file mark of DOS, and the two bytes of a web page's no-break space.
 #[inline]
 fn is_blank(byte: u8) -> bool {
-    matches!(byte, b' ' | b'\t' | 0x0b | 0x0c | 0x1a)
+    matches!(byte, b' ' | b'\t' | 0x0b | 0x0c | 0x1a | 0xc2 | 0xa0)
 }
 
 #[inline]
@@ -27,7 +27,21 @@ fn ends_content(byte: u8) -> bool {
 
 #[inline]
 fn ends_word(byte: u8) -> bool {
-    is_blank(byte) || ends_content(byte)
+    byte == b' ' || byte == b'\n' || is_blank(byte) || ends_content(byte)
+}
+
+/// The value and number of the digits that `bytes` starts with, found with no branch on their number.
+#[inline]
+fn leading_digits(bytes: [u8; 8]) -> (u64, usize) {
+    const EACH: u64 = u64::from_le_bytes([1; 8]);
+    let digits = u64::from_le_bytes(bytes) ^ (EACH * 0x30);
+    let others = (digits.wrapping_add(EACH * 0x76) | digits) & (EACH * 0x80);
+    let len = others.trailing_zeros() / 8;
+    // With the last digit in the top byte, neighbours are joined into twos, fours and then all eight.
+    let ones = digits.unbounded_shl(64 - 8 * len);
+    let twos = ones.wrapping_mul(10).wrapping_add(ones >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = twos.wrapping_mul(100).wrapping_add(twos >> 16) & 0x0000_ffff_0000_ffff;
+    (fours.wrapping_mul(10_000).wrapping_add(fours >> 32) & 0xffff_ffff, len as usize)
 }
 
 impl<'a> Cursor<'a> {
@@ -47,24 +61,27 @@ impl<'a> Cursor<'a> {
     }
 
     /// The rest of the current line, with any comment.
+    #[inline]
     pub(super) fn rest_of_line(&self) -> &'a [u8] {
         &self.rest[..self.rest.iter().take_while(|&&byte| !is_line_end(byte)).count()]
     }
 
     /// Moves past blanks, and says whether anything but a comment is left on the line.
-    #[inline]
+    #[inline(always)]
     pub(super) fn has_word(&mut self) -> bool {
         while let [byte, rest @ ..] = self.rest {
-            if !is_blank(*byte) {
-                return !ends_content(*byte);
+            match byte {
+                b'-'..=b'9' => return true,
+                b'\n' => return false,
+                _ if is_blank(*byte) => self.rest = rest,
+                _ => return !ends_content(*byte),
             }
-            self.rest = rest;
         }
         false
     }
 
     /// Moves to the start of the next line.
-    #[inline]
+    #[inline(always)]
     pub(super) fn next_line(&mut self) {
         self.rest = match &self.rest[self.rest_of_line().len()..] {
             [b'\r', b'\n', rest @ ..] | [_, rest @ ..] => {
@@ -76,7 +93,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Moves past empty lines and comments, and says whether there is a word.
-    #[inline]
+    #[inline(always)]
     pub(super) fn find_word(&mut self) -> bool {
         while !self.has_word() {
             if self.rest.is_empty() {
@@ -88,6 +105,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The next word on this line.
+    #[inline]
     pub(super) fn word(&mut self) -> Option<&'a [u8]> {
         self.has_word().then(|| {
             let word;
@@ -96,38 +114,34 @@ impl<'a> Cursor<'a> {
         })
     }
 
-    /// Moves on by `len` bytes if a word ends there.
-    #[inline]
+    /// Moves on by `len` bytes, and a space after them, if a word ends there.
+    #[inline(always)]
     fn accept(&mut self, len: usize) -> bool {
-        let is_whole = len > 0 && self.rest.get(len).is_none_or(|&byte| ends_word(byte));
-        if is_whole {
-            self.rest = &self.rest[len..];
-        }
-        is_whole
+        self.rest = match &self.rest[len..] {
+            _ if len == 0 => return false,
+            [b' ', rest @ ..] => rest,
+            [byte, ..] if !ends_word(*byte) => return false,
+            rest => rest,
+        };
+        true
     }
 
     /// Reads a whole number; `what` names it in an error.
-    #[inline]
+    #[inline(always)]
     pub(super) fn integer(&mut self, what: &str) -> Result<i64> {
-        /// So many digits cannot overflow.
-        const SAFE_DIGITS: usize = 18;
         self.has_word();
-        let sign_len = usize::from(self.rest.first() == Some(&b'-'));
-        let (mut value, mut len) = (0, sign_len);
-        while let Some(digit @ b'0'..=b'9') = self.rest.get(len)
-            && len < SAFE_DIGITS
+        let is_negative = self.rest.first() == Some(&b'-');
+        if let Some(&bytes) = self.rest[usize::from(is_negative)..].first_chunk()
+            && let (value, len @ 1..) = leading_digits(bytes)
+            && self.accept(usize::from(is_negative) + len)
         {
-            value = value * 10 + i64::from(digit - b'0');
-            len += 1;
-        }
-        if len > sign_len && self.accept(len) {
-            return Ok(if sign_len == 0 { value } else { -value });
+            return Ok(if is_negative { -(value as i64) } else { value as i64 });
         }
         unusual_integer(self.word(), what)
     }
 
     /// Reads a real number, correctly rounded; `what` names it in an error.
-    #[inline]
+    #[inline(always)]
     pub(super) fn real(&mut self, what: &str) -> Result<f64> {
         self.has_word();
         match fast_float2::parse_partial(self.rest) {

@@ -14,21 +14,21 @@ pub(super) trait Parse: Number {
 }
 
 impl Parse for i64 {
-    #[inline]
+    #[inline(always)]
     fn parse(cursor: &mut Cursor<'_>, _: Field) -> Result<Self> {
         cursor.integer("value")
     }
 }
 
 impl Parse for f64 {
-    #[inline]
+    #[inline(always)]
     fn parse(cursor: &mut Cursor<'_>, field: Field) -> Result<Self> {
         if field == Field::Pattern { Ok(1.0) } else { cursor.real("value") }
     }
 }
 
 impl Parse for Complex64 {
-    #[inline]
+    #[inline(always)]
     fn parse(cursor: &mut Cursor<'_>, _: Field) -> Result<Self> {
         Ok(Self::new(cursor.real("real part")?, cursor.real("imaginary part")?))
     }
@@ -87,7 +87,7 @@ impl<T: Parse> Entries<T> {
         Ok(Progress { line: cursor.line, ..progress })
     }
 
-    #[inline]
+    #[inline(always)]
     fn parse_line(&mut self, cursor: &mut Cursor<'_>, header: &Header, progress: &mut Progress) -> Result<()> {
         let (field, symmetry) = (header.banner.field, header.banner.symmetry);
         if progress.count == header.count {
@@ -129,23 +129,27 @@ impl<T: Parse> Entries<T> {
     }
 
     /// Adds `more`, whose lines have been read; room is never made for more than `declared` entries.
-    pub(super) fn append(&mut self, more: &Self, declared: u64) -> Result<()> {
-        extend(&mut self.rows, &more.rows, declared)?;
-        extend(&mut self.columns, &more.columns, declared)?;
-        extend(&mut self.values, &more.values, declared)
+    pub(super) fn append(&mut self, more: &[&Self], declared: u64) -> Result<()> {
+        let rows = || extend(&mut self.rows, more.iter().map(|part| &part.rows[..]), declared);
+        let columns = || extend(&mut self.columns, more.iter().map(|part| &part.columns[..]), declared);
+        let values = || extend(&mut self.values, more.iter().map(|part| &part.values[..]), declared);
+        let (values, (rows, columns)) = rayon::join(values, || rayon::join(rows, columns));
+        values.and(rows).and(columns)
     }
 }
 
-fn extend<T: Copy>(all: &mut Vec<T>, more: &[T], declared: u64) -> Result<()> {
-    let needed = all.len() + more.len();
-    if needed > all.capacity() {
-        all.try_reserve_exact(declared.min(2 * needed as u64) as usize - all.len())?;
+fn extend<'a, T: Copy + 'a>(all: &mut Vec<T>, parts: impl Iterator<Item = &'a [T]>, declared: u64) -> Result<()> {
+    for part in parts {
+        let needed = all.len() + part.len();
+        if needed > all.capacity() {
+            all.try_reserve_exact(declared.min(2 * needed as u64) as usize - all.len())?;
+        }
+        all.extend_from_slice(part);
     }
-    all.extend_from_slice(more);
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 fn index(cursor: &mut Cursor<'_>, extent: usize, what: &str) -> Result<u32> {
     match cursor.integer(what)? {
         index if (1..=extent as i64).contains(&index) => Ok((index - 1) as u32),
@@ -154,7 +158,7 @@ fn index(cursor: &mut Cursor<'_>, extent: usize, what: &str) -> Result<u32> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn note_triangle(progress: &mut Progress, is_above: bool, symmetry: Symmetry) -> Result<()> {
     progress.triangle_lines[usize::from(is_above)].get_or_insert(progress.line);
     match progress.triangle_lines {

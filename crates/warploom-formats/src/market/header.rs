@@ -50,7 +50,7 @@ pub(super) fn read(chunks: &mut Chunks<'_>) -> Result<(Header, Vec<u8>)> {
     fail!("the file ends before its size line")
 }
 
-/// Reads `line` as a banner, if it starts like one.
+/// Reads `line` as a banner, if it starts like one. As in other readers, words after the symmetry are a remark.
 fn parse_banner(line: &[u8]) -> Result<Option<Banner>> {
     let start = line.iter().take_while(|byte| b"% \t".contains(byte)).count();
     let Some((name, keywords)) = line[start..].split_at_checked("MatrixMarket".len()) else { return Ok(None) };
@@ -76,9 +76,6 @@ fn parse_banner(line: &[u8]) -> Result<Option<Banner>> {
         ("hermitian", Symmetry::Hermitian),
     ];
     let symmetry = keyword(&mut words, "symmetry", &symmetries)?;
-    if let Some(extra) = words.word() {
-        fail!("the banner has {} after its symmetry", quoted(extra));
-    }
     if is_dense && field == Field::Pattern {
         fail!("an `array` file has values, so its field cannot be `pattern`");
     }

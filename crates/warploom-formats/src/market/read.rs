@@ -33,6 +33,15 @@ struct Slot<T> {
     alone: Option<Progress>,
 }
 
+impl<T: Parse> Slot<T> {
+    fn parse_alone(&mut self, header: &Header) {
+        // Growing the vectors in place would share cache lines with the neighbouring slots' threads.
+        let mut entries = std::mem::take(&mut self.entries);
+        self.alone = entries.parse(&self.text, header, Progress::default()).ok();
+        self.entries = entries;
+    }
+}
+
 /// The entries of the file so far.
 struct Gathered<'a, T> {
     header: &'a Header,
@@ -42,26 +51,25 @@ struct Gathered<'a, T> {
 
 impl<T: Parse> Gathered<'_, T> {
     fn add(&mut self, batch: &mut [Slot<T>]) -> Result<()> {
-        for slot in batch {
+        for slot in batch.iter_mut() {
             self.progress = match slot.alone.and_then(|alone| self.progress.then(alone, self.header)) {
                 Some(progress) => progress,
                 // Parsed again with all that came before it known, the chunk gives the file's first error.
                 None => slot.entries.parse(&slot.text, self.header, self.progress)?,
             };
-            self.entries.append(&slot.entries, self.header.count)?;
         }
-        Ok(())
+        self.entries.append(&batch.iter().map(|slot| &slot.entries).collect::<Vec<_>>(), self.header.count)
     }
 }
 
-/// Refills `batch`, and leaves it empty at the end of the stream.
+/// Refills `batch` as far as the stream can be read, so that it is empty at the stream's end.
 fn refill<T: Parse>(batch: &mut Vec<Slot<T>>, chunks: &mut Chunks<'_>) -> Result<()> {
-    batch.resize_with(4 * rayon::current_num_threads().min(32), Slot::default);
+    batch.resize_with((2 * rayon::current_num_threads()).clamp(8, 64), Slot::default);
     for filled in 0..batch.len() {
-        chunks.fill(&mut batch[filled].text)?;
-        if batch[filled].text.is_empty() {
+        let result = chunks.fill(&mut batch[filled].text);
+        if result.is_err() || batch[filled].text.is_empty() {
             batch.truncate(filled);
-            break;
+            return result;
         }
     }
     Ok(())
@@ -70,16 +78,19 @@ fn refill<T: Parse>(batch: &mut Vec<Slot<T>>, chunks: &mut Chunks<'_>) -> Result
 fn read_body<T: Parse>(header: &Header, first_chunk: Vec<u8>, mut chunks: Chunks<'_>, budget: u64) -> Result<Matrix> {
     check_budget::<T>(header, budget).map_err(|error| error.at_line(header.size_line))?;
     let mut gathered = Gathered { header, entries: Entries::default(), progress: Progress::at_line(header.size_line) };
-    let (mut parsed, mut unparsed) = (vec![Slot::<T> { text: first_chunk, ..Slot::default() }], Vec::new());
-    gathered.add(&mut parsed)?;
-    parsed.clear();
-    refill(&mut unparsed, &mut chunks)?;
+    let (mut parsed, mut unparsed) = (Vec::new(), vec![Slot::<T> { text: first_chunk, ..Slot::default() }]);
+    // A failed read waits its turn, so that the error does not depend on the number of threads.
+    let (mut spare, mut source_state) = (Vec::new(), Ok(()));
     while !(parsed.is_empty() && unparsed.is_empty()) {
-        let gather_and_read = || gathered.add(&mut parsed).and_then(|()| refill(&mut parsed, &mut chunks));
-        let parse = |slot: &mut Slot<T>| slot.alone = slot.entries.parse(&slot.text, header, Progress::default()).ok();
-        rayon::join(gather_and_read, || unparsed.par_iter_mut().with_max_len(1).for_each(parse)).0?;
-        std::mem::swap(&mut parsed, &mut unparsed);
+        let read = || match source_state {
+            Ok(()) => source_state = refill(&mut spare, &mut chunks),
+            Err(_) => spare.clear(),
+        };
+        let parse = || unparsed.par_iter_mut().with_max_len(1).for_each(|slot| slot.parse_alone(header));
+        rayon::join(read, || rayon::join(|| gathered.add(&mut parsed), parse).0).1?;
+        (parsed, unparsed, spare) = (unparsed, spare, parsed);
     }
+    source_state?;
     check_complete(header, gathered.progress).map_err(|error| error.at_line(header.size_line))?;
 
     let Entries { rows, columns, values } = gathered.entries;

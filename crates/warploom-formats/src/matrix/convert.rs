@@ -111,13 +111,20 @@ impl Matrix {
         rows: Range<usize>,
         mut visit: impl FnMut(usize, usize, T),
     ) {
-        self.structure.for_each_place(self.shape, self.symmetry, 0..numbers.len(), |index, row, column| {
-            if rows.contains(&row) && column < self.shape[1] {
-                visit(row, column, numbers[index]);
-            }
-            if self.symmetry != Symmetry::General && row != column && rows.contains(&column) {
-                visit(column, row, self.symmetry.mirror(numbers[index]));
-            }
-        });
+        let (shape, symmetry) = (self.shape, self.symmetry);
+        self.structure.for_each_place(
+            shape,
+            symmetry,
+            0..numbers.len(),
+            #[inline(always)]
+            move |index, row, column| {
+                if rows.contains(&row) && column < shape[1] {
+                    visit(row, column, numbers[index]);
+                }
+                if symmetry != Symmetry::General && row != column && rows.contains(&column) {
+                    visit(column, row, symmetry.mirror(numbers[index]));
+                }
+            },
+        );
     }
 }

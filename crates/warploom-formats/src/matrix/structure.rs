@@ -68,6 +68,7 @@ impl Structure {
     /// Calls `visit(index, row, column)` for the values whose index is in `range`, padding included.
     ///
     /// For a dense triangle, this takes a step for each column before the range.
+    #[inline(always)]
     pub(crate) fn for_each_place(
         &self,
         shape: [usize; 2],
@@ -92,7 +93,9 @@ impl Structure {
                 }
             }
             Self::Coordinates { rows, columns } => {
-                range.for_each(|index| visit(index, rows[index] as usize, columns[index] as usize));
+                for ((&row, &column), index) in rows[range.clone()].iter().zip(&columns[range.clone()]).zip(range) {
+                    visit(index, row as usize, column as usize);
+                }
             }
             Self::Compressed { block_shape, row_offsets, columns } => {
                 let [height, width] = block_shape.unwrap_or([1, 1]);

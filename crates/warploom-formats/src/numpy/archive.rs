@@ -1,8 +1,8 @@
 //! The zip archive around an `.npz` file's arrays.
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use flate2::read::DeflateDecoder;
 use rawzip::{
@@ -14,7 +14,7 @@ use crate::error::{fail, quoted};
 use crate::file::deflate::Deflater;
 use crate::{Error, Result, limits};
 
-/// A sparse matrix has at most seven.
+/// Far more than the handful that a sparse matrix needs.
 const MAX_MEMBERS: usize = 1024;
 
 struct Member {
@@ -24,13 +24,13 @@ struct Member {
     place: ZipArchiveEntryWayfinder,
 }
 
-/// An archive of arrays, which threads may read at the same time.
+/// An archive of arrays.
 pub(super) struct Archive {
     zip: ZipArchive<FileReader>,
     members: Vec<Member>,
     /// The memory that all arrays together may take.
     budget: u64,
-    spent: AtomicU64,
+    spent: Cell<u64>,
 }
 
 fn damaged(error: impl std::fmt::Display) -> Error {
@@ -52,7 +52,7 @@ impl Archive {
                 members.push(Member { name, method: record.compression_method(), place: record.wayfinder() });
             }
         }
-        Ok(Self { zip, members, budget: limits::unpacked_bytes(file_bytes), spent: AtomicU64::new(0) })
+        Ok(Self { zip, members, budget: limits::unpacked_bytes(file_bytes), spent: Cell::new(0) })
     }
 
     pub(super) fn names(&self) -> Vec<&str> {
@@ -90,7 +90,8 @@ impl Archive {
     fn pay_for(&self, array: &Array<'_>) -> Result<()> {
         let count = array.header.count();
         let bytes = (count as u64).saturating_mul(array.header.item.bytes.max(8) as u64);
-        if bytes > self.budget || self.spent.fetch_add(bytes, Ordering::Relaxed) + bytes > self.budget {
+        self.spent.set(self.spent.get().saturating_add(bytes));
+        if self.spent.get() > self.budget {
             fail!(
                 "its header declares {count} items, which takes the archive past the limit of {} unpacked bytes for a \
                  file of this size; if you trust the file, save it with `compressed=False`",

@@ -151,7 +151,7 @@ pub(super) fn write_items<T: Copy, const N: usize>(
     })
 }
 
-/// Writes a matrix's values, which `precision` holds exactly. `layout` is the shape, and whether it is in Fortran order.
+/// Writes values that `precision` holds exactly. `layout` is the shape, and whether it is in Fortran order.
 pub(super) fn write_values(
     out: &mut dyn Write,
     layout: (&[usize], bool),

@@ -1,7 +1,7 @@
 //! The header of an `.npy` array: its type, order and shape.
 //!
-//! It is a Python dictionary with three fixed keys. The crates that read it bring a parser for all Python literals,
-//! which would double the time of a clean build, and allocate whatever length the file claims.
+//! It is a Python dictionary with three fixed keys. `npyz` reads it with a parser for all Python literals, which is
+//! slow to build and needs a C compiler, and allocates whatever length the file claims.
 
 use std::io::{self, Read, Write};
 
