@@ -5,7 +5,7 @@ pub type Address = u64;
 
 /// A queue of work that runs in order. The number is the platform's `CUstream` or `hipStream_t`, so a
 /// foreign stream of the device's primary context is adopted by wrapping it, and ours lent by unwrapping.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[repr(transparent)]
 pub struct Stream(pub usize);
 
@@ -15,17 +15,17 @@ impl Stream {
 }
 
 /// A mark in a stream, which other streams and the host can wait for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[repr(transparent)]
 pub struct Event(pub usize);
 
 /// The entry point of a loaded kernel. It is valid for as long as its driver lives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[repr(transparent)]
 pub struct Function(pub usize);
 
 /// A list of commands that is submitted as one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[repr(transparent)]
 pub struct Graph(pub usize);
 

@@ -7,7 +7,7 @@ use crate::Function;
 pub struct Source<'a> {
     /// The text, with one `WL_KERNEL` in it.
     pub text: &'a str,
-    /// The name given to `WL_KERNEL`.
+    /// The name given to `WL_KERNEL`: an ASCII identifier. Profilers show it with `_kernel` after it.
     pub entry: &'a str,
     /// Whether the compiler may fuse a product and a sum into one rounding.
     pub contract: bool,

@@ -6,16 +6,25 @@
 //! This crate knows nothing of Rust kernels. It takes C++ in a small dialect that is the same on every
 //! platform, and its handles are plain values that own nothing. The `warploom` crate is the safe layer.
 
+mod cache;
+mod compiler;
+mod dialect;
 mod discovery;
 mod driver;
 mod error;
+mod gpu;
 mod handles;
 mod kernel;
+mod loading;
+mod memo;
 mod properties;
+mod script;
 
 #[cfg(feature = "emulated")]
 pub mod emulated;
 
+pub use cache::cache_folder;
+pub use compiler::{Binary, Compiler};
 pub use discovery::{Probe, open, probe};
 pub use driver::{Command, Driver};
 pub use error::{Error, Result};

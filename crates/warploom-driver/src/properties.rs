@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::Error;
+
 /// A family of devices with one way of being driven.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Platform {
@@ -80,4 +82,10 @@ pub struct Memory {
     pub free_bytes: u64,
     /// Bytes in all.
     pub total_bytes: u64,
+}
+
+impl Memory {
+    pub(crate) fn too_little_for(self, bytes: usize) -> Error {
+        Error::OutOfMemory { requested_bytes: bytes as u64, free_bytes: self.free_bytes, total_bytes: self.total_bytes }
+    }
 }

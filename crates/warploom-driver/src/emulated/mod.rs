@@ -1,4 +1,27 @@
 //! A GPU imitated on the host, so that tests run the real GPU code path without one.
+//!
+//! The host's C++ compiler builds each kernel with its undefined-behaviour sanitizer. A launch then runs on the
+//! calling thread, before [`Driver::submit`] returns: a thread that has to wait gets a fibre, and a fixed schedule
+//! interleaves the resident blocks. These are returned as [`Error::Invalid`], and the device stays usable:
+//!
+//! - undefined behaviour, such as signed overflow or a misaligned access;
+//! - a write just outside an allocation or the block's scratch (fresh memory reads as NaN);
+//! - a deadlock, which with waves of 64 includes a wait for another lane of the same wave;
+//! - lanes of one wave at different barriers or shuffles;
+//! - a launch past the device's limits.
+
+#[cfg(target_os = "linux")]
+mod block;
+#[cfg(target_os = "linux")]
+mod context;
+#[cfg(target_os = "linux")]
+mod device;
+#[cfg(target_os = "linux")]
+mod grid;
+#[cfg(target_os = "linux")]
+mod memory;
+#[cfg(target_os = "linux")]
+mod module;
 
 use std::sync::Arc;
 
@@ -37,7 +60,22 @@ impl Options {
 ///
 /// # Errors
 ///
-/// [`Error::Unusable`] if there is no C++ compiler.
+/// [`Error::Unusable`] if there is no C++ compiler or the system is not Linux; [`Error::Invalid`] for waves of
+/// neither 32 nor 64 lanes, or no resident block.
 pub fn open(options: Options) -> Result<Arc<dyn Driver>> {
-    Err(Error::Absent { platform: Platform::Emulated, reason: format!("{options:?} is not built") })
+    let Limits { wave_width, multiprocessors, .. } = options.limits;
+    if !matches!(wave_width, 32 | 64) || multiprocessors == 0 {
+        return Err(Error::Invalid(format!(
+            "an emulated device has waves of 32 or 64 lanes and at least one resident block, \
+             not {wave_width} and {multiprocessors}"
+        )));
+    }
+    #[cfg(target_os = "linux")]
+    return Ok(Arc::new(device::Emulated::new(options)?));
+    #[cfg(not(target_os = "linux"))]
+    Err(unusable("it runs only on Linux".into(), "run these tests there"))
+}
+
+fn unusable(problem: String, cure: &str) -> Error {
+    Error::Unusable { platform: Platform::Emulated, problem, cure: cure.to_owned() }
 }

@@ -1,0 +1,65 @@
+//! The little that differs between CUDA and HIP.
+
+use super::calls::Calls;
+use crate::loading::{Library, Search, Status};
+use crate::{Address, Function, Platform, Stream};
+
+/// A platform's numbers for the device attributes that Warploom reads.
+pub(crate) struct Attributes {
+    pub(super) wave_width: i32,
+    pub(super) multiprocessors: i32,
+    pub(super) max_threads_per_multiprocessor: i32,
+    pub(super) max_block: i32,
+    pub(super) max_grid: i32,
+    pub(super) max_scratch_bytes: i32,
+    pub(super) cooperative: i32,
+    pub(super) cache_bytes: i32,
+    pub(super) pools: i32,
+}
+
+/// A platform's own calls and facts. The unsafe methods have the contracts of the C functions behind them.
+pub(crate) trait Vendor: Sized + Send + Sync + 'static {
+    const PLATFORM: Platform;
+    /// Its column in [`Calls`].
+    const COLUMN: usize;
+    const ATTRIBUTES: Attributes;
+    const MAX_GRID_THREADS: u64;
+    /// What pinned memory needs, beyond being mapped, for the host to see a running kernel's writes.
+    const PINNED_COHERENT: u32;
+    /// Whether a cooperative launch can be part of a graph.
+    const CAPTURES_COOPERATIVE: bool;
+    /// Whether a graph may be destroyed while a launch of it is queued.
+    const KEEPS_RUNNING_GRAPHS: bool;
+
+    /// The maker's number on the PCI bus, as Linux prints it.
+    const PCI_VENDOR: &'static str;
+    /// The file that the kernel's driver makes.
+    const DEVICE_FILE: &'static str;
+    /// Environment variables with which a user hides devices.
+    const VISIBILITY: &'static [&'static str];
+    /// What to do when the hardware is there and its library is missing or does not start.
+    const CURE: &'static str;
+    /// The oldest version that works, as `Calls::version` gives it.
+    const OLDEST_VERSION: i32;
+
+    fn search() -> Search<'static>;
+
+    fn load(library: &Library) -> Result<Self, String>;
+
+    /// What the compiler is told to compile for.
+    fn architecture(&self, calls: &Calls, device: i32) -> Result<String, Status>;
+
+    /// What a thread must make current to use the device: CUDA's primary context, or HIP's device number.
+    fn context(&self, device: i32) -> Result<usize, Status>;
+
+    /// The calling thread's context.
+    fn current(&self) -> Result<usize, Status>;
+
+    unsafe fn make_current(&self, context: usize) -> Result<(), Status>;
+
+    /// Copies in any direction; the platform tells host from device by the address.
+    unsafe fn copy(&self, to: Address, from: Address, bytes: usize, stream: Stream) -> Result<(), Status>;
+
+    /// Lets a function be launched with this much dynamic scratch.
+    unsafe fn allow_scratch(&self, function: Function, bytes: u32) -> Result<(), Status>;
+}

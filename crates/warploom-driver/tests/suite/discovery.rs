@@ -1,0 +1,95 @@
+//! What a machine with missing or broken libraries is told. Each case is a process, since discovery happens once.
+
+use std::process::Command;
+use std::{env, fs};
+
+use warploom_driver::{Compiler, Platform, Source, cache_folder, emulated};
+
+use crate::bench::{kernel, skip};
+
+/// Not a test, but the other tests' child: prints the answer to the question in its environment.
+#[test]
+#[ignore = "the other tests run it"]
+fn answer() {
+    let Ok(question) = env::var("QUESTION") else { return };
+    let text = kernel("u32", "b[i] = 1;");
+    let source = Source::new(&text, "test");
+    let open = |platform| {
+        let probed = warploom_driver::probe(platform).and_then(|devices| devices[0].compiler.clone());
+        probed.and_then(|_| warploom_driver::open(platform, 0)).map(|driver| driver.properties().name.clone())
+    };
+    let cached = |cached| format!("cached: {cached}");
+    let answer = match question.as_str() {
+        "cuda" => open(Platform::Cuda),
+        "hip" => open(Platform::Hip),
+        "folder" => Ok(format!("{:?}", cache_folder())),
+        "emulated" => {
+            emulated::open(emulated::Options::new(32, 1)).and_then(|it| Ok(cached(it.compile(&source)?.cached)))
+        }
+        architecture => Compiler::find(architecture).and_then(|it| Ok(cached(it.compile(&source)?.cached))),
+    };
+    println!("\nanswer: {}", answer.unwrap_or_else(|error| error.to_string()));
+}
+
+fn ask(question: &str, variables: &[(&str, &str)]) -> String {
+    let mut child = Command::new(env::current_exe().unwrap());
+    child
+        .args(["discovery::answer", "--ignored", "--nocapture"])
+        .env("QUESTION", question)
+        .envs(variables.iter().copied());
+    let run = child.output().unwrap();
+    assert!(run.status.success(), "{run:?}");
+    String::from_utf8(run.stdout).unwrap().lines().find_map(|line| line.strip_prefix("answer: ")).unwrap().to_owned()
+}
+
+#[test]
+fn a_missing_or_broken_library_is_named_with_a_cure() {
+    let folder = tempfile::tempdir().unwrap();
+    let garbage = folder.path().join("garbage.so");
+    fs::write(&garbage, "this is no library").unwrap();
+    let cases = [
+        ("cuda", "WARPLOOM_CUDA", "nvidia-smi"),
+        ("hip", "WARPLOOM_HIP", "install ROCm"),
+        ("sm_90", "WARPLOOM_NVRTC", "WARPLOOM_NVRTC to"),
+        ("gfx90a", "WARPLOOM_HIPRTC", "install ROCm"),
+    ];
+    for (question, variable, cure) in cases {
+        for path in [folder.path(), &garbage, &folder.path().join("missing")].map(|path| path.to_str().unwrap()) {
+            let answer = ask(question, &[(variable, path)]);
+            assert!(answer.contains("is unusable") && answer.contains(path) && answer.contains(cure), "{answer}");
+        }
+    }
+    assert!(ask("emulated", &[("WARPLOOM_CXX", "/missing/c++")]).contains("emulated is unusable"));
+}
+
+#[test]
+fn a_library_without_the_functions_is_refused_by_name() {
+    let Ok(compiler) = Compiler::find("sm_90").inspect_err(skip) else { return };
+    let answer = ask("hip", &[("WARPLOOM_HIP", compiler.path().to_str().unwrap())]);
+    assert!(answer.contains("hip is unusable") && answer.contains("hipInit"), "{answer}");
+}
+
+#[test]
+fn hidden_devices_are_absent_and_not_unusable() {
+    let hidden = [("CUDA_VISIBLE_DEVICES", "-1"), ("HIP_VISIBLE_DEVICES", "-1")];
+    assert_eq!(ask("cuda", &hidden), "no cuda device: CUDA_VISIBLE_DEVICES hides them all");
+    assert_eq!(ask("hip", &hidden), "no hip device: HIP_VISIBLE_DEVICES hides them all");
+}
+
+#[test]
+fn a_second_process_hits_the_cache_unless_it_is_damaged_or_off() {
+    let found = [
+        ("sm_90", Compiler::find("sm_90").map(drop)),
+        ("emulated", emulated::open(emulated::Options::new(32, 1)).map(drop)),
+    ];
+    for (question, _) in found.iter().filter(|(_, found)| found.as_ref().inspect_err(|error| skip(error)).is_ok()) {
+        let folder = tempfile::tempdir().unwrap();
+        let compile = || ask(question, &[("WARPLOOM_CACHE_DIR", folder.path().to_str().unwrap())]);
+        assert_eq!([compile(), compile()], ["cached: false", "cached: true"]);
+        for entry in fs::read_dir(folder.path()).unwrap() {
+            fs::write(entry.unwrap().path(), "damaged").unwrap();
+        }
+        assert_eq!([compile(), compile()], ["cached: false", "cached: true"]);
+    }
+    assert_eq!(ask("folder", &[("WARPLOOM_CACHE_DIR", "off")]), "None");
+}
