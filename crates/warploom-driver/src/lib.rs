@@ -5,6 +5,7 @@
 //!
 //! This crate knows nothing of Rust kernels. It takes C++ in a small dialect that is the same on every
 //! platform, and its handles are plain values that own nothing. The `warploom` crate is the safe layer.
+#![doc = include_str!("dialect/README.md")]
 
 mod cache;
 mod compiler;

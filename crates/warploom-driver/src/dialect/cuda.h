@@ -55,23 +55,24 @@ template <class T> WL_FN T atomic_compare_exchange(T* pointer, Same<T> expected,
     return bit_cast<T>(atomicCAS((Word<T>*)pointer, bit_cast<Word<T>>(expected), bit_cast<Word<T>>(value)));
 }
 
-#define WL_LOAD(name, instruction)                                                                              \
-    template <class T> WL_FN T name(const T* pointer) {                                                         \
-        Word<T> word;                                                                                           \
-        if constexpr (sizeof(T) == 4) asm volatile(instruction ".b32 %0, [%1];" : "=r"(word) : "l"(pointer) : "memory"); \
-        else asm volatile(instruction ".b64 %0, [%1];" : "=l"(word) : "l"(pointer) : "memory");                 \
-        return bit_cast<T>(word);                                                                               \
+#define WL_LOAD(name, code)                                                                                       \
+    template <class T> WL_FN T name(const T* pointer) {                                                           \
+        Word<T> word;                                                                                             \
+        if constexpr (sizeof(T) == 4) asm volatile(code ".b32 %0, [%1];" : "=r"(word) : "l"(pointer) : "memory"); \
+        else asm volatile(code ".b64 %0, [%1];" : "=l"(word) : "l"(pointer) : "memory");                          \
+        return bit_cast<T>(word);                                                                                 \
     }
-#define WL_STORE(name, instruction)                                                                             \
+#define WL_STORE(name, code)                                                                                    \
     template <class T> WL_FN void name(T* pointer, Same<T> value) {                                             \
         Word<T> word = bit_cast<Word<T>>(value);                                                                \
-        if constexpr (sizeof(T) == 4) asm volatile(instruction ".b32 [%0], %1;" ::"l"(pointer), "r"(word) : "memory"); \
-        else asm volatile(instruction ".b64 [%0], %1;" ::"l"(pointer), "l"(word) : "memory");                   \
+        if constexpr (sizeof(T) == 4) asm volatile(code ".b32 [%0], %1;" ::"l"(pointer), "r"(word) : "memory"); \
+        else asm volatile(code ".b64 [%0], %1;" ::"l"(pointer), "l"(word) : "memory");                          \
     }
 WL_LOAD(load_relaxed, "ld.relaxed.gpu")
 WL_LOAD(load_acquire, "ld.acquire.gpu")
 WL_STORE(store_relaxed, "st.relaxed.gpu")
 WL_STORE(store_release, "st.release.gpu")
+WL_STORE(store_to_host, "st.release.sys")
 
 // __threadfence() is sequentially consistent, which costs more and is not promised.
 WL_FN void fence() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }

@@ -81,8 +81,9 @@ WL_SHIM i64 sum(i64 a, i64 b) { return i64(u64(a) + u64(b)); }
 
 // The sanitizer's runtime, which would otherwise end the process. Each record starts with its location.
 struct Location { const char* file; u32 line; };
-#define WL_FINDING(name, text)                                                       \
-    __attribute__((used, no_sanitize("undefined"), visibility("hidden"))) void name(Location*) asm("__ubsan_handle_" #name); \
+#define WL_FINDING(name, text)                                            \
+    __attribute__((used, no_sanitize("undefined"), visibility("hidden"))) \
+    void name(Location*) asm("__ubsan_handle_" #name);                    \
     void name(Location* location) { report(text, location->line); }
 WL_FINDING(add_overflow_abort, "signed overflow")
 WL_FINDING(sub_overflow_abort, "signed overflow")
@@ -145,8 +146,11 @@ template <class T> WL_SHIM T atomic_compare_exchange(T* pointer, Same<T> expecte
 }
 template <class T> WL_SHIM T load_relaxed(const T* pointer, WL_LINE) { return shim::load(pointer, line); }
 template <class T> WL_SHIM T load_acquire(const T* pointer, WL_LINE) { return shim::load(pointer, line); }
-template <class T> WL_SHIM void store_relaxed(T* pointer, Same<T> value, WL_LINE) { atomic_exchange(pointer, value, line); }
-template <class T> WL_SHIM void store_release(T* pointer, Same<T> value, WL_LINE) { atomic_exchange(pointer, value, line); }
+#define WL_STORE(name) \
+    template <class T> WL_SHIM void name(T* pointer, Same<T> value, WL_LINE) { atomic_exchange(pointer, value, line); }
+WL_STORE(store_relaxed)
+WL_STORE(store_release)
+WL_STORE(store_to_host)
 
 WL_SHIM void fence() { __atomic_thread_fence(__ATOMIC_ACQ_REL); }
 WL_SHIM void fence_system() { fence(); }

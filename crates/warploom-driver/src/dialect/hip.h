@@ -14,7 +14,8 @@ namespace wl {
 template <class To, class From> WL_FN To bit_cast(From from) { return __builtin_bit_cast(To, from); }
 
 WL_FN u32 thread() { return threadIdx.x; }
-WL_FN u32 threads() { return blockDim.x; }
+// blockDim.x allows for a last block that is smaller, at the cost of a load from memory in every lane.
+WL_FN u32 threads() { return __builtin_amdgcn_workgroup_size_x(); }
 WL_FN u32 block() { return blockIdx.x; }
 WL_FN u32 blocks() { return gridDim.x; }
 WL_FN u32 wave_width() { return WL_WAVE_WIDTH; }
@@ -31,11 +32,11 @@ WL_FN bool barrier_any(bool vote) {
 WL_FN u32 shuffle(u32 value, u32 lane) { return __shfl(value, int(lane % WL_WAVE_WIDTH), WL_WAVE_WIDTH); }
 WL_FN u32 shuffle_down(u32 value, u32 distance) { return __shfl_down(value, distance, WL_WAVE_WIDTH); }
 WL_FN u32 shuffle_up(u32 value, u32 distance) { return __shfl_up(value, distance, WL_WAVE_WIDTH); }
-WL_FN u32 shuffle_xor(u32 value, u32 mask) { return __shfl_xor(value, int(mask), WL_WAVE_WIDTH); }
+WL_FN u32 shuffle_xor(u32 value, u32 mask) { return __shfl_xor(value, int(mask % WL_WAVE_WIDTH), WL_WAVE_WIDTH); }
 WL_FN u64 ballot(bool vote) { return __ballot(vote); }
 
 // The agent is the whole GPU, which on gfx942 spans several L2 caches. Float sums are left to the
-// compiler's safe form: the hardware's own does nothing on fine-grained memory.
+// compiler's safe form, since gfx90a's own instruction does nothing on fine-grained memory.
 #define WL_ATOMIC(name, builtin)                                                    \
     template <class T> WL_FN T name(T* pointer, Same<T> value) {                    \
         return builtin(pointer, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT); \
@@ -64,6 +65,9 @@ template <class T> WL_FN void store_relaxed(T* pointer, Same<T> value) {
 }
 template <class T> WL_FN void store_release(T* pointer, Same<T> value) {
     __hip_atomic_store(pointer, value, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_AGENT);
+}
+template <class T> WL_FN void store_to_host(T* pointer, Same<T> value) {
+    __hip_atomic_store(pointer, value, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_SYSTEM);
 }
 
 WL_FN void fence() { __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "agent"); }

@@ -16,10 +16,4 @@ WL_FN u32 leading_zeros(u64 value) { return value ? __builtin_clzll(value) : 64;
 WL_FN u32 multiply_high(u32 a, u32 b) { return u32(u64(a) * b >> 32); }
 WL_FN u64 multiply_high(u64 a, u64 b) { return u64((unsigned __int128)a * b >> 64); }
 #endif
-
-// Publishes a flag in pinned memory: the host sees this thread's earlier writes before it.
-template <class T> WL_FN void store_to_host(T* pointer, Same<T> value) {
-    fence_system();
-    *(volatile T*)pointer = value;
-}
 }

@@ -111,7 +111,7 @@ impl Emulated {
 /// # Safety
 ///
 /// An emulated device made the function.
-unsafe fn module_of(function: Function) -> &'static Module {
+pub(super) unsafe fn module_of(function: Function) -> &'static Module {
     // SAFETY: such a function is the address of a module, and modules are never freed.
     unsafe { &*(function.0 as *const Module) }
 }

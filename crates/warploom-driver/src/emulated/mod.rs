@@ -25,7 +25,7 @@ mod module;
 
 use std::sync::Arc;
 
-use crate::{Driver, Error, Limits, Platform, Result};
+use crate::{Driver, Error, Function, Limits, Platform, Result};
 
 /// The shape of an emulated device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,6 +74,20 @@ pub fn open(options: Options) -> Result<Arc<dyn Driver>> {
     return Ok(Arc::new(device::Emulated::new(options)?));
     #[cfg(not(target_os = "linux"))]
     Err(unusable("it runs only on Linux".into(), "run these tests there"))
+}
+
+/// The size of a kernel's argument struct. The stand-in for the HIP runtime needs it, since HIP's launch call is
+/// given only a pointer.
+///
+/// # Safety
+///
+/// An emulated device made the function.
+pub unsafe fn argument_bytes(function: Function) -> usize {
+    // SAFETY: the caller's contract.
+    #[cfg(target_os = "linux")]
+    return unsafe { device::module_of(function) }.quick.argument_bytes;
+    #[cfg(not(target_os = "linux"))]
+    unreachable!("no emulated device made {function:?}")
 }
 
 fn unusable(problem: String, cure: &str) -> Error {

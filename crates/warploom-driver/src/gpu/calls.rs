@@ -1,40 +1,10 @@
-//! The calls and constants that CUDA's driver API and HIP's runtime have in common.
+//! The calls that CUDA's driver API and HIP's runtime have in common.
 
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr;
 
 use crate::loading::{Status, table};
 use crate::{Address, Error, Event, Function, Stream};
-
-/// Declares constants that have one value on both platforms, with their names in each one's header.
-macro_rules! constants {
-    ($($name:ident: $type:ty = $value:literal, $names:expr;)*) => {
-        $(pub(super) const $name: $type = $value;)*
-
-        #[cfg(test)]
-        pub(super) fn constants(column: usize) -> Vec<(&'static str, i64)> {
-            vec![$(($names[column], $value)),*]
-        }
-    };
-}
-
-constants! {
-    OUT_OF_MEMORY: i32 = 2, ["CUDA_ERROR_OUT_OF_MEMORY", "hipErrorOutOfMemory"];
-    NO_DEVICE: i32 = 100, ["CUDA_ERROR_NO_DEVICE", "hipErrorNoDevice"];
-    INVALID_DEVICE: i32 = 101, ["CUDA_ERROR_INVALID_DEVICE", "hipErrorInvalidDevice"];
-    NOT_READY: i32 = 600, ["CUDA_ERROR_NOT_READY", "hipErrorNotReady"];
-    STREAM_NON_BLOCKING: u32 = 1, ["CU_STREAM_NON_BLOCKING", "hipStreamNonBlocking"];
-    EVENT_UNTIMED: u32 = 2, ["CU_EVENT_DISABLE_TIMING", "hipEventDisableTiming"];
-    PINNED_PORTABLE: u32 = 1, ["CU_MEMHOSTALLOC_PORTABLE", "hipHostMallocPortable"];
-    PINNED_MAPPED: u32 = 2, ["CU_MEMHOSTALLOC_DEVICEMAP", "hipHostMallocMapped"];
-    POOL_RESIDENT: i32 = 1, ["CU_MEM_ALLOCATION_TYPE_PINNED", "hipMemAllocationTypePinned"];
-    POOL_ON_DEVICE: i32 = 1, ["CU_MEM_LOCATION_TYPE_DEVICE", "hipMemLocationTypeDevice"];
-    POOL_RELEASE_THRESHOLD: i32 = 4, ["CU_MEMPOOL_ATTR_RELEASE_THRESHOLD", "hipMemPoolAttrReleaseThreshold"];
-    FUNCTION_MAX_THREADS: i32 = 0,
-        ["CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK", "HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK"];
-    FUNCTION_SHARED_BYTES: i32 = 1, ["CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES", "HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES"];
-    CAPTURE_RELAXED: i32 = 2, ["CU_STREAM_CAPTURE_MODE_RELAXED", "hipStreamCaptureModeRelaxed"];
-}
 
 /// `CUmemPoolProps` and `hipMemPoolProps`.
 #[repr(C)]

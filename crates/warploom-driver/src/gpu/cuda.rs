@@ -1,7 +1,7 @@
-//! NVIDIA's side of the back end: contexts, attribute numbers and the driver's library.
+//! NVIDIA's side of the back end: contexts, limits and the driver's library.
 
 use super::calls::{Calls, output};
-use super::vendor::{Attributes, Vendor};
+use super::vendor::Vendor;
 use crate::loading::{Library, Search, Status, table};
 use crate::{Address, Function, Platform, Stream};
 
@@ -23,17 +23,6 @@ table! {
 impl Vendor for Cuda {
     const PLATFORM: Platform = Platform::Cuda;
     const COLUMN: usize = 0;
-    const ATTRIBUTES: Attributes = Attributes {
-        wave_width: 10,
-        multiprocessors: 16,
-        max_threads_per_multiprocessor: 39,
-        max_block: 1,
-        max_grid: 5,
-        max_scratch_bytes: 97,
-        cooperative: 95,
-        cache_bytes: 38,
-        pools: 115,
-    };
     const MAX_GRID_THREADS: u64 = u64::MAX;
     const PINNED_COHERENT: u32 = 0;
     const CAPTURES_COOPERATIVE: bool = true;
@@ -44,6 +33,7 @@ impl Vendor for Cuda {
     const VISIBILITY: &'static [&'static str] = &["CUDA_VISIBLE_DEVICES"];
     const CURE: &'static str = "install NVIDIA's driver (525 or later) and check that `nvidia-smi` works; \
                                 reboot after an upgrade, and start a container with `--gpus all`";
+    const POOLS_CURE: &'static str = "update the driver, or enable unified memory for a virtual GPU";
     const OLDEST_VERSION: i32 = 12_000;
 
     fn search() -> Search<'static> {

@@ -4,7 +4,8 @@ use std::ffi::CString;
 use std::ptr;
 use std::sync::Mutex;
 
-use super::calls::{self, Calls, PoolProperties, output};
+use super::calls::{Calls, PoolProperties, output};
+use super::constants;
 use super::runtime::Runtime;
 use super::staging::Staging;
 use super::vendor::Vendor;
@@ -47,8 +48,8 @@ impl<V: Vendor> Gpu<V> {
     /// Makes a pool that keeps what is freed. By default it would give it back at every wait.
     fn create_pool(&self) -> Result<usize> {
         let properties = PoolProperties {
-            allocation_type: calls::POOL_RESIDENT,
-            location_type: calls::POOL_ON_DEVICE,
+            allocation_type: constants::POOL_RESIDENT,
+            location_type: constants::POOL_ON_DEVICE,
             device: self.properties.ordinal as i32,
             ..PoolProperties::default()
         };
@@ -56,7 +57,7 @@ impl<V: Vendor> Gpu<V> {
         // SAFETY: the properties and the threshold have the types that the calls read.
         self.bound(|calls| unsafe {
             let pool = output(|pool| calls.create_pool(pool, &properties))?;
-            calls.set_pool_attribute(pool, calls::POOL_RELEASE_THRESHOLD, &mut threshold).map(|()| pool)
+            calls.set_pool_attribute(pool, constants::POOL_RELEASE_THRESHOLD, &mut threshold).map(|()| pool)
         })
     }
 
@@ -93,12 +94,12 @@ impl<V: Vendor> Gpu<V> {
             let function = output(|function| calls.function(function, module, symbol.as_ptr()))?;
             let read = |attribute| output(|value| calls.function_attribute(value, attribute, function));
             let mut resources = binary.resources;
-            resources.shared_bytes = read(calls::FUNCTION_SHARED_BYTES)? as u32;
+            resources.shared_bytes = read(constants::FUNCTION_SHARED_BYTES)? as u32;
             // Dynamic scratch starts at the next multiple of 16.
             let taken = resources.shared_bytes.next_multiple_of(16);
             let max_scratch_bytes = self.properties.limits.max_scratch_bytes.saturating_sub(taken);
             self.runtime.vendor.allow_scratch(function, max_scratch_bytes)?;
-            let max_threads = read(calls::FUNCTION_MAX_THREADS)? as u32;
+            let max_threads = read(constants::FUNCTION_MAX_THREADS)? as u32;
             Ok(Kernel { function, resources, max_threads, max_scratch_bytes, cached: binary.cached })
         })
     }

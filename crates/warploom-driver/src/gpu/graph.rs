@@ -1,6 +1,7 @@
 //! Replay of a list of commands, by the platform's graphs wherever they can hold it.
 
-use super::calls::{self, output};
+use super::calls::output;
+use super::constants;
 use super::device::Gpu;
 use super::vendor::Vendor;
 use crate::memo::lock;
@@ -26,7 +27,7 @@ impl Replay {
         // graph are destroyed, on every path.
         unsafe {
             let executable = gpu.bound(|calls| {
-                calls.begin_capture(stream, calls::CAPTURE_RELAXED)?;
+                calls.begin_capture(stream, constants::CAPTURE_RELAXED)?;
                 let queued = commands.iter().try_for_each(|command| gpu.queue(command, stream));
                 let graph = output(|graph| calls.end_capture(stream, graph));
                 let executable = queued.and(graph).and_then(|graph| output(|at| calls.instantiate(at, graph, 0)));

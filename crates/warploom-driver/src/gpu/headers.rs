@@ -7,10 +7,10 @@ use std::mem::offset_of;
 use std::process::Command;
 use std::{env, fs};
 
-use super::calls::{self, Calls, PoolProperties};
+use super::calls::{Calls, PoolProperties};
 use super::hip::DeviceProperties;
-use super::vendor::{Attributes, Vendor};
-use super::{Cuda, Hip, cuda, hip};
+use super::vendor::Vendor;
+use super::{Cuda, Hip, constants, cuda, hip};
 
 /// `takes<sizes..>(function)` compiles if the function returns a 32-bit status, and takes only integers, enums and
 /// pointers of those sizes.
@@ -20,25 +20,11 @@ const CHECKER: &str = "
 template <class T, size_t size>
 constexpr bool passes_as = sizeof(T) == size && (std::is_integral_v<T> || std::is_enum_v<T> || std::is_pointer_v<T>);
 template <class Status, class... Parameters> struct Signature {
-    template <size_t... sizes> static constexpr bool takes = passes_as<Status, 4> && (passes_as<Parameters, sizes> && ...);
+    template <size_t... sizes> static constexpr bool takes =
+        passes_as<Status, 4> && (passes_as<Parameters, sizes> && ...);
 };
 template <class Status, class... Parameters> Signature<Status, Parameters...> signature(Status (*)(Parameters...));
 ";
-
-fn attributes(numbers: Attributes, prefix: &str, names: [&str; 9]) -> Vec<(String, i64)> {
-    let numbers = [
-        numbers.wave_width,
-        numbers.multiprocessors,
-        numbers.max_threads_per_multiprocessor,
-        numbers.max_block,
-        numbers.max_grid,
-        numbers.max_scratch_bytes,
-        numbers.cooperative,
-        numbers.cache_bytes,
-        numbers.pools,
-    ];
-    names.iter().zip(numbers).map(|(name, number)| (format!("{prefix}{name}"), number.into())).collect()
-}
 
 fn pool_layout(name: &str) -> [(String, i64); 5] {
     [
@@ -61,7 +47,9 @@ fn check<V: Vendor>(variable: &str, header: &str, own_calls: Vec<(&str, Vec<usiz
         let sizes: Vec<_> = sizes.iter().map(usize::to_string).collect();
         text += &format!("static_assert(decltype(signature({name}))::takes<{}>, \"{name}\");\n", sizes.join(", "));
     }
-    let shared = calls::constants(V::COLUMN).into_iter().map(|(name, value)| (name.to_owned(), value));
+    let attributes = constants::ATTRIBUTES.iter().map(|both| (both[V::COLUMN].1, both[V::COLUMN].0.into()));
+    let shared =
+        constants::shared(V::COLUMN).into_iter().chain(attributes).map(|(name, value)| (name.to_owned(), value));
     text.extend(shared.chain(values).map(|(expression, value)| format!("static_assert({expression} == {value});\n")));
     let file = tempfile::Builder::new().suffix(".cpp").tempfile().unwrap();
     fs::write(file.path(), text).unwrap();
@@ -72,19 +60,7 @@ fn check<V: Vendor>(variable: &str, header: &str, own_calls: Vec<(&str, Vec<usiz
 
 #[test]
 fn cuda_matches_its_header() {
-    let names = [
-        "WARP_SIZE",
-        "MULTIPROCESSOR_COUNT",
-        "MAX_THREADS_PER_MULTIPROCESSOR",
-        "MAX_THREADS_PER_BLOCK",
-        "MAX_GRID_DIM_X",
-        "MAX_SHARED_MEMORY_PER_BLOCK_OPTIN",
-        "COOPERATIVE_LAUNCH",
-        "L2_CACHE_SIZE",
-        "MEMORY_POOLS_SUPPORTED",
-    ];
-    let mut values = attributes(Cuda::ATTRIBUTES, "CU_DEVICE_ATTRIBUTE_", names);
-    values.extend(pool_layout("CUmemPoolProps"));
+    let mut values = pool_layout("CUmemPoolProps").to_vec();
     let own = [
         ("CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR", cuda::CAPABILITY_MAJOR),
         ("CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR", cuda::CAPABILITY_MINOR),
@@ -96,19 +72,7 @@ fn cuda_matches_its_header() {
 
 #[test]
 fn hip_matches_its_header() {
-    let names = [
-        "WarpSize",
-        "MultiprocessorCount",
-        "MaxThreadsPerMultiProcessor",
-        "MaxThreadsPerBlock",
-        "MaxGridDimX",
-        "MaxSharedMemoryPerBlock",
-        "CooperativeLaunch",
-        "L2CacheSize",
-        "MemoryPoolsSupported",
-    ];
-    let mut values = attributes(Hip::ATTRIBUTES, "hipDeviceAttribute", names);
-    values.extend(pool_layout("hipMemPoolProps"));
+    let mut values = pool_layout("hipMemPoolProps").to_vec();
     let own = [
         ("hipMemcpyDefault", hip::COPY_BY_ADDRESS as usize),
         ("hipHostMallocCoherent", Hip::PINNED_COHERENT as usize),

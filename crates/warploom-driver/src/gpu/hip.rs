@@ -1,7 +1,7 @@
-//! AMD's side of the back end: the current device, attribute numbers and the runtime's library.
+//! AMD's side of the back end: the current device, limits and the runtime's library.
 
 use super::calls::{Calls, output, text};
-use super::vendor::{Attributes, Vendor};
+use super::vendor::Vendor;
 use crate::compiler::rocm_folders;
 use crate::loading::{Library, Search, Status, table};
 use crate::{Address, Function, Platform, Stream};
@@ -29,17 +29,6 @@ table! {
 impl Vendor for Hip {
     const PLATFORM: Platform = Platform::Hip;
     const COLUMN: usize = 1;
-    const ATTRIBUTES: Attributes = Attributes {
-        wave_width: 87,
-        multiprocessors: 63,
-        max_threads_per_multiprocessor: 57,
-        max_block: 56,
-        max_grid: 29,
-        max_scratch_bytes: 74,
-        cooperative: 10,
-        cache_bytes: 19,
-        pools: 88,
-    };
     const MAX_GRID_THREADS: u64 = u32::MAX as u64;
     const PINNED_COHERENT: u32 = 0x4000_0000;
     // ROCm 6.3 runs such a launch at once, even on a stream that is being captured.
@@ -53,6 +42,7 @@ impl Vendor for Hip {
         &["HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"];
     const CURE: &'static str = "install ROCm 6 or 7 (or set ROCM_PATH to it) and check that `rocminfo` lists the GPU; \
                                 join the `render` group, and give a container /dev/kfd and /dev/dri";
+    const POOLS_CURE: &'static str = "update ROCm, or set HIP_MEM_POOL_SUPPORT=1";
     const OLDEST_VERSION: i32 = 60_000_000;
 
     fn search() -> Search<'static> {

@@ -3,7 +3,8 @@
 use std::ptr;
 use std::time::Duration;
 
-use super::calls::{self, output};
+use super::calls::output;
+use super::constants;
 use super::device::Gpu;
 use super::graph::Replay;
 use super::vendor::Vendor;
@@ -17,7 +18,7 @@ use crate::{
 /// Reads a query's status, for which "not ready" is an answer and not a failure.
 fn is_done(query: Result<(), Status>) -> Result<bool, Status> {
     match query {
-        Err(Status { code: calls::NOT_READY, .. }) => Ok(false),
+        Err(Status { code: constants::NOT_READY, .. }) => Ok(false),
         other => other.map(|()| true),
     }
 }
@@ -42,7 +43,7 @@ impl<V: Vendor> Driver for Gpu<V> {
 
     fn create_stream(&self) -> Result<Stream> {
         // SAFETY: the call writes one handle.
-        self.bound(|calls| output(|stream| unsafe { calls.create_stream(stream, calls::STREAM_NON_BLOCKING) }))
+        self.bound(|calls| output(|stream| unsafe { calls.create_stream(stream, constants::STREAM_NON_BLOCKING) }))
     }
 
     unsafe fn destroy_stream(&self, stream: Stream) {
@@ -61,7 +62,7 @@ impl<V: Vendor> Driver for Gpu<V> {
     }
 
     fn create_event(&self, timed: bool) -> Result<Event> {
-        let flags = if timed { 0 } else { calls::EVENT_UNTIMED };
+        let flags = if timed { 0 } else { constants::EVENT_UNTIMED };
         // SAFETY: the call writes one handle.
         self.bound(|calls| output(|event| unsafe { calls.create_event(event, flags) }))
     }
@@ -104,7 +105,7 @@ impl<V: Vendor> Driver for Gpu<V> {
         // SAFETY: the caller's contract; the call writes one address.
         let attempt = || match self.bound(|calls| output(|at| unsafe { calls.allocate(at, bytes, self.pool, stream) }))
         {
-            Err(Error::Call { code: calls::OUT_OF_MEMORY, .. }) => Ok(None),
+            Err(Error::Call { code: constants::OUT_OF_MEMORY, .. }) => Ok(None),
             other => other.map(Some),
         };
         if bytes as u64 <= self.properties.memory_bytes {
@@ -133,7 +134,7 @@ impl<V: Vendor> Driver for Gpu<V> {
     }
 
     fn allocate_pinned(&self, bytes: usize) -> Result<Pinned> {
-        let flags = calls::PINNED_PORTABLE | calls::PINNED_MAPPED | V::PINNED_COHERENT;
+        let flags = constants::PINNED_PORTABLE | constants::PINNED_MAPPED | V::PINNED_COHERENT;
         let mut host = ptr::null_mut();
         // SAFETY: each call writes one address, and the new memory has at least `bytes` bytes.
         self.bound(|calls| unsafe {
@@ -177,7 +178,8 @@ impl<V: Vendor> Driver for Gpu<V> {
         // SAFETY: the caller's contract; each call writes one integer.
         self.bound(|calls| unsafe {
             // HIP answers for a block that the function cannot be launched with, so that is checked here.
-            let max_threads = output(|value| calls.function_attribute(value, calls::FUNCTION_MAX_THREADS, function))?;
+            let max_threads =
+                output(|value| calls.function_attribute(value, constants::FUNCTION_MAX_THREADS, function))?;
             if block == 0 || block > max_threads as u32 || scratch_bytes > self.properties.limits.max_scratch_bytes {
                 return Ok(0);
             }

@@ -1,6 +1,7 @@
 //! The CUDA and HIP back ends: one implementation over a table of calls for each.
 
 mod calls;
+mod constants;
 mod cuda;
 mod device;
 mod graph;

@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::{env, fs};
 
-use super::calls::{Calls, INVALID_DEVICE, NO_DEVICE, output, text};
+use super::calls::{Calls, output, text};
+use super::constants::{self, Attribute, INVALID_DEVICE, NO_DEVICE};
 use super::vendor::Vendor;
 use crate::compiler::amd_wave_width;
 use crate::loading::{Library, Status};
@@ -77,9 +78,10 @@ impl<V: Vendor> Runtime<V> {
         output(|device| unsafe { self.calls.device(device, ordinal as i32) })
     }
 
-    fn attribute(&self, device: i32, attribute: i32) -> Result<u32, Status> {
+    fn attribute(&self, device: i32, attribute: Attribute) -> Result<u32, Status> {
+        let (number, _) = attribute[V::COLUMN];
         // SAFETY: the call writes one integer.
-        output(|value| unsafe { self.calls.device_attribute(value, attribute, device) }).map(|value| value as u32)
+        output(|value| unsafe { self.calls.device_attribute(value, number, device) }).map(|value| value as u32)
     }
 
     pub(crate) fn properties(&self, ordinal: usize) -> Result<Properties> {
@@ -91,7 +93,7 @@ impl<V: Vendor> Runtime<V> {
     }
 
     fn read_properties(&self, ordinal: usize) -> Result<Properties, Status> {
-        let (device, numbers) = (self.device(ordinal)?, V::ATTRIBUTES);
+        let device = self.device(ordinal)?;
         let read = |attribute| self.attribute(device, attribute);
         let mut name = [0; 256];
         // SAFETY: the first call writes at most the length it is given, and the second one size.
@@ -99,23 +101,25 @@ impl<V: Vendor> Runtime<V> {
             self.calls.device_name(name.as_mut_ptr(), name.len() as i32, device)?;
             output(|bytes| self.calls.device_memory(bytes, device))? as u64
         };
+        let architecture = self.vendor.architecture(&self.calls, device)?;
         Ok(Properties {
             platform: V::PLATFORM,
             ordinal,
-            name: text(&name),
-            architecture: self.vendor.architecture(&self.calls, device)?,
+            // ROCm has no name for a card that is missing from its list.
+            name: Some(text(&name)).filter(|name| !name.is_empty()).unwrap_or_else(|| architecture.clone()),
+            architecture,
             memory_bytes,
-            cache_bytes: read(numbers.cache_bytes)?.into(),
+            cache_bytes: read(constants::CACHE_BYTES)?.into(),
             limits: Limits {
-                wave_width: read(numbers.wave_width)?,
-                multiprocessors: read(numbers.multiprocessors)?,
-                max_threads_per_multiprocessor: read(numbers.max_threads_per_multiprocessor)?,
-                max_block: read(numbers.max_block)?,
-                max_grid: read(numbers.max_grid)?.min(i32::MAX as u32),
+                wave_width: read(constants::WAVE_WIDTH)?,
+                multiprocessors: read(constants::MULTIPROCESSORS)?,
+                max_threads_per_multiprocessor: read(constants::MAX_THREADS_PER_MULTIPROCESSOR)?,
+                max_block: read(constants::MAX_BLOCK)?,
+                max_grid: read(constants::MAX_GRID)?.min(i32::MAX as u32),
                 max_grid_threads: V::MAX_GRID_THREADS,
-                max_scratch_bytes: read(numbers.max_scratch_bytes)?,
+                max_scratch_bytes: read(constants::MAX_SCRATCH_BYTES)?,
                 max_argument_bytes: 4096,
-                cooperative: read(numbers.cooperative)? != 0,
+                cooperative: read(constants::COOPERATIVE)? != 0,
             },
         })
     }
@@ -130,11 +134,11 @@ impl<V: Vendor> Runtime<V> {
         })?;
         if V::PLATFORM == Platform::Hip && limits.wave_width != amd_wave_width(architecture) {
             let problem = format!("{name} has waves of {} lanes, which {architecture} should not", limits.wave_width);
-            return refuse(problem, "unset HSA_OVERRIDE_GFX_VERSION and GPU_ENABLE_WAVE32_MODE");
+            return refuse(problem, "unset HSA_OVERRIDE_GFX_VERSION");
         }
-        match self.device(properties.ordinal).and_then(|device| self.attribute(device, V::ATTRIBUTES.pools)) {
+        match self.device(properties.ordinal).and_then(|device| self.attribute(device, constants::POOLS)) {
             Ok(1..) => Ok(compiler),
-            _ => refuse(format!("{name} has no stream-ordered allocator"), "update the driver, or use another GPU"),
+            _ => refuse(format!("{name} has no stream-ordered allocator"), V::POOLS_CURE),
         }
     }
 }

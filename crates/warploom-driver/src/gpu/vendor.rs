@@ -4,25 +4,11 @@ use super::calls::Calls;
 use crate::loading::{Library, Search, Status};
 use crate::{Address, Function, Platform, Stream};
 
-/// A platform's numbers for the device attributes that Warploom reads.
-pub(crate) struct Attributes {
-    pub(super) wave_width: i32,
-    pub(super) multiprocessors: i32,
-    pub(super) max_threads_per_multiprocessor: i32,
-    pub(super) max_block: i32,
-    pub(super) max_grid: i32,
-    pub(super) max_scratch_bytes: i32,
-    pub(super) cooperative: i32,
-    pub(super) cache_bytes: i32,
-    pub(super) pools: i32,
-}
-
 /// A platform's own calls and facts. The unsafe methods have the contracts of the C functions behind them.
 pub(crate) trait Vendor: Sized + Send + Sync + 'static {
     const PLATFORM: Platform;
     /// Its column in [`Calls`].
     const COLUMN: usize;
-    const ATTRIBUTES: Attributes;
     const MAX_GRID_THREADS: u64;
     /// What pinned memory needs, beyond being mapped, for the host to see a running kernel's writes.
     const PINNED_COHERENT: u32;
@@ -39,6 +25,8 @@ pub(crate) trait Vendor: Sized + Send + Sync + 'static {
     const VISIBILITY: &'static [&'static str];
     /// What to do when the hardware is there and its library is missing or does not start.
     const CURE: &'static str;
+    /// What to do when a device has no memory pools.
+    const POOLS_CURE: &'static str;
     /// The oldest version that works, as `Calls::version` gives it.
     const OLDEST_VERSION: i32;
 

@@ -83,7 +83,10 @@ macro_rules! table {
 
             $(
                 #[inline]
-                pub(crate) unsafe fn $method(&self, $($parameter: $type),*) -> std::result::Result<(), $crate::loading::Status> {
+                pub(crate) unsafe fn $method(
+                    &self,
+                    $($parameter: $type),*
+                ) -> std::result::Result<(), $crate::loading::Status> {
                     let (call, function) = self.$method;
                     // SAFETY: the caller keeps the C function's contract.
                     match unsafe { function($($parameter),*) } {

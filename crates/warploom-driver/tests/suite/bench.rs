@@ -18,6 +18,11 @@ pub fn skip(error: &Error) {
     let _ = writeln!(io::stderr(), "skipped: {error}");
 }
 
+/// Whether the tests run under `hip_stand_in/run`, where HIP's runtime and hipRTC are both stand-ins.
+pub fn on_stand_in() -> bool {
+    env::var_os("HIP_STAND_IN_DEVICES").is_some()
+}
+
 /// A kernel called `test` with this body, in which `a` and `b` point to `element`s and `i` is the global thread.
 pub fn kernel(element: &str, body: &str) -> String {
     format!(
@@ -34,7 +39,7 @@ pub struct Bench {
 }
 
 impl Bench {
-    fn new(driver: Arc<dyn Driver>) -> Self {
+    pub fn new(driver: Arc<dyn Driver>) -> Self {
         Self { stream: driver.create_stream().unwrap(), driver, allocations: RefCell::default() }
     }
 

@@ -1,11 +1,12 @@
 //! What a machine with missing or broken libraries is told. Each case is a process, since discovery happens once.
 
+use std::io::{self, Write};
 use std::process::Command;
 use std::{env, fs};
 
-use warploom_driver::{Compiler, Platform, Source, cache_folder, emulated};
+use warploom_driver::{Compiler, Platform, Source, Stream, cache_folder, emulated};
 
-use crate::bench::{kernel, skip};
+use crate::bench::{Bench, kernel, on_stand_in, skip};
 
 /// Not a test, but the other tests' child: prints the answer to the question in its environment.
 #[test]
@@ -22,6 +23,16 @@ fn answer() {
     let answer = match question.as_str() {
         "cuda" => open(Platform::Cuda),
         "hip" => open(Platform::Hip),
+        "two devices" => {
+            let benches = [1, 0, 1].map(|ordinal| Bench::new(warploom_driver::open(Platform::Hip, ordinal).unwrap()));
+            let results = benches.each_ref().map(|bench| (bench.name(), bench.run(&text, [1, 2], &[], &[0_u32; 2])));
+            Ok(format!("{results:?}, {}", warploom_driver::open(Platform::Hip, 2).err().unwrap()))
+        }
+        "reuse" => warploom_driver::open(Platform::Hip, 0).and_then(|driver| {
+            // SAFETY: the null stream is always live, and nothing uses the memory.
+            let reuse = || unsafe { driver.free(driver.allocate(600, Stream::NULL)?, Stream::NULL) };
+            reuse().and_then(|()| reuse()).map(|()| "reused".to_owned())
+        }),
         "folder" => Ok(format!("{:?}", cache_folder())),
         "emulated" => {
             emulated::open(emulated::Options::new(32, 1)).and_then(|it| Ok(cached(it.compile(&source)?.cached)))
@@ -92,4 +103,24 @@ fn a_second_process_hits_the_cache_unless_it_is_damaged_or_off() {
         assert_eq!([compile(), compile()], ["cached: false", "cached: true"]);
     }
     assert_eq!(ask("folder", &[("WARPLOOM_CACHE_DIR", "off")]), "None");
+}
+
+#[test]
+fn the_hip_runtime_is_asked_for_each_device_and_believed() {
+    if !on_stand_in() {
+        return drop(writeln!(io::stderr(), "skipped: this test runs under hip_stand_in/run"));
+    }
+    assert_eq!(ask("hip", &[]), "HIP stand-in 0");
+    assert!(ask("hip", &[("HIP_STAND_IN_DEVICES", "0")]).contains("finds no device"));
+    assert_eq!(ask("reuse", &[("HIP_STAND_IN_MEMORY", "1000")]), "reused", "a queued free is waited for");
+    assert!(ask("reuse", &[("HIP_STAND_IN_MEMORY", "500")]).starts_with("out of memory: 600 bytes"));
+    let [first, second] = [0, 1].map(|ordinal| format!("(\"HIP stand-in {ordinal}\", Ok([1, 1]))"));
+    assert_eq!(
+        ask("two devices", &[("HIP_STAND_IN_DEVICES", "2")]),
+        format!("[{second}, {first}, {second}], no hip device: there is no device 2; the last is 1")
+    );
+    for (architecture, words) in [("gfx9zz", "does not know gfx9zz"), ("gfx1100", "waves of 64"), ("?", "not an")] {
+        let answer = ask("hip", &[("HIP_STAND_IN_ARCHITECTURE", architecture)]);
+        assert!(answer.contains("hip is unusable") && answer.contains(words), "{answer}");
+    }
 }
