@@ -1,0 +1,150 @@
+//! Records calls and closures. Both copies call a function's twin, so the CPU and a GPU cannot resolve it differently.
+
+use std::collections::BTreeSet;
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Expr as Syn, ExprPath, Ident, Pat, PathSegment, Result};
+use warploom_syntax::{Closure, Expr, Local};
+
+use super::expression::{bare, refuse};
+use super::{OpenClosure, Recorded, Recorder, position, temporary};
+use crate::device::{hidden, twin_name};
+
+const LOWER_CASE_TYPES: &str = "bool u8 u16 u32 u64 usize i8 i16 i32 i64 isize f16 bf16 f32 f64 c32 c64";
+
+/// Rust's naming convention is all that tells a macro a type from a module, or a constant from a variable.
+pub(super) fn is_capitalised(name: &Ident) -> bool {
+    name.to_string().starts_with(char::is_uppercase)
+}
+
+/// Whether a path names a type's function and not a free one.
+fn is_associated(path: &ExprPath) -> bool {
+    let is_type = |name: &Ident| is_capitalised(name) || LOWER_CASE_TYPES.split(' ').any(|ty| name == ty);
+    path.qself.is_some() || path.path.segments.iter().nth_back(1).is_some_and(|owner| is_type(&owner.ident))
+}
+
+fn is_closure(expr: &Syn) -> bool {
+    match bare(expr) {
+        Syn::Reference(reference) => is_closure(&reference.expr),
+        other => matches!(other, Syn::Closure(_)),
+    }
+}
+
+/// The span of a piece of code's first token, which is where rustc says that a call is.
+fn start(code: &impl ToTokens) -> Span {
+    code.to_token_stream().into_iter().next().map_or(Span::call_site(), |token| token.span())
+}
+
+/// Turns a call of a twin into the function's result.
+fn unwrap_twin(expr: &mut Syn, span: Span) {
+    let hidden = hidden(span);
+    *expr = Syn::Verbatim(quote_spanned!(span=> #hidden::result(#expr)));
+}
+
+impl Recorder {
+    pub(super) fn method_call(&mut self, expr: &mut Syn) -> Result<Recorded> {
+        let Syn::MethodCall(call) = expr else { unreachable!("the caller matched") };
+        let (typed, arguments) = self.all([&mut *call.receiver].into_iter().chain(&mut call.args))?;
+        let span = call.method.span();
+        call.method = twin_name(&call.method);
+        let ((slot, callee), hidden) = (self.item("callee", span), hidden(span));
+        let (receiver, method, turbofish, rest) = (&typed[0], &call.method, &call.turbofish, &typed[1..]);
+        let typed = quote_spanned!(span=> #hidden::call(#slot, (#receiver).#method #turbofish(#(#rest),*)));
+        unwrap_twin(expr, span);
+        Ok((typed, Expr::Call { callee, named: None, arguments, at: position(span) }))
+    }
+
+    pub(super) fn call(&mut self, expr: &mut Syn) -> Result<Recorded> {
+        let Syn::Call(call) = expr else { unreachable!("the caller matched") };
+        let path = match bare(&call.func) {
+            Syn::Path(path) if path.path.get_ident().is_none_or(|name| self.resolve(name).is_none()) => path.clone(),
+            _ => {
+                let ((function, closure), (typed, arguments)) = (self.boxed(&mut call.func)?, self.all(&mut call.args)?);
+                return Ok((quote!((#function)(#(#typed),*)), Expr::CallClosure { closure, arguments }));
+            }
+        };
+        let (span, last) = (start(&path), &path.path.segments.last().expect("a path has a segment").ident);
+        let is_ours = path.path.segments.iter().nth_back(1).is_some_and(|module| module.ident == "hidden");
+        if is_ours && (last == "fail" || last == "print") {
+            return self.report(call, last == "fail", span);
+        }
+        let simple: Vec<_> = call.args.iter().map(|argument| matches!(bare(argument), Syn::Path(_))).collect();
+        let has_closure = call.args.iter().any(is_closure);
+        let ((typed, arguments), hidden) = (self.all(&mut call.args)?, hidden(span));
+        if is_capitalised(last) {
+            // Only a tuple struct or variant is also a pattern, so a capitalised function cannot pass for one.
+            let (slot, ty) = self.item("ty", span);
+            self.pending.push(quote_spanned!(span=> if let #path(..) = #hidden::value_of(#slot) {}));
+            let typed = quote_spanned!(span=> #hidden::tie(#slot, #path(#(#typed),*)));
+            return Ok((typed, Expr::Sequence { ty, values: arguments }));
+        }
+
+        let mut twin = path.clone();
+        let segment = twin.path.segments.last_mut().expect("a path has a segment");
+        if is_associated(&path) {
+            segment.ident = twin_name(last);
+        } else {
+            let arguments = std::mem::take(&mut segment.arguments);
+            twin.path.segments.push(PathSegment { ident: Ident::new("on_device", last.span()), arguments });
+        }
+        let (slot, callee) = self.item("callee", span);
+        let through = |typed: &[TokenStream]| quote_spanned!(span=> #hidden::call(#slot, #twin(#(#typed),*)));
+        // A plain function can hide a glob import of a marked one but not its twin, so the two are compared. That
+        // needs the arguments twice, and a closure is typed only where it is written.
+        let (typed, named) = if is_associated(&path) || is_ours || has_closure {
+            (through(&typed), None)
+        } else {
+            let (mut uses, mut bindings) = (Vec::new(), Vec::new());
+            for (position, (typed, simple)) in typed.into_iter().zip(simple).enumerate() {
+                let name = temporary(&format!("argument{position}"), span);
+                bindings.extend((!simple).then(|| quote!(let #name = #typed;)));
+                uses.push(if simple { typed } else { name.to_token_stream() });
+            }
+            let ((function, named), call) = (self.item("path", span), through(&uses));
+            let plain = quote_spanned!(span=> #hidden::tie(#function, #path)(#(#uses),*));
+            (quote_spanned!(span=> ({ #(#bindings)* if true { #call } else { #plain } })), Some(named))
+        };
+        *call.func = Syn::Path(twin);
+        unwrap_twin(expr, span);
+        Ok((typed, Expr::Call { callee, named, arguments, at: position(span) }))
+    }
+
+    /// A panic or print, which has become a call with a tuple of values and a closure that formats them on the host.
+    fn report(&mut self, call: &mut syn::ExprCall, fatal: bool, span: Span) -> Result<Recorded> {
+        let ((typed, values), (slot, format)) = (self.boxed(&mut call.args[0])?, self.item("format", span));
+        let (hidden, closure) = (hidden(span), &call.args[1]);
+        let typed = quote_spanned!(span=> #hidden::report(#slot, #typed, #closure));
+        let typed = if fatal { quote_spanned!(span=> #hidden::leave(#typed)) } else { typed };
+        Ok((typed, Expr::Report { fatal, values, format, at: position(span) }))
+    }
+
+    pub(super) fn closure(&mut self, closure: &mut syn::ExprClosure) -> Result<Recorded> {
+        if closure.asyncness.is_some() {
+            return refuse(closure, "asynchronous code");
+        }
+        self.closures.push(OpenClosure { first_local: self.locals.len() as Local, captures: BTreeSet::new() });
+        let (mut inputs, mut bindings, mut parameters, mut types) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (typed, body) = self.scoped(|this| {
+            for (position, input) in closure.inputs.iter().enumerate() {
+                let name = temporary(&format!("input{position}"), input.span());
+                let (pattern, annotation) = match input {
+                    Pat::Type(syn::PatType { pat, ty, .. }) => (&**pat, Some(quote!(: #ty))),
+                    _ => (input, None),
+                };
+                let ((pattern, tree), (value, ty)) = (this.pattern(pattern, false)?, this.typed(quote!(#name), input.span()));
+                inputs.push(quote!(#name #annotation));
+                bindings.push(quote!(let #pattern = #value;));
+                parameters.push(tree);
+                types.push(ty);
+            }
+            this.expr(&mut closure.body)
+        })?;
+        let captures = self.closures.pop().expect("pushed above").captures.into_iter().collect();
+        let syn::ExprClosure { lifetimes, capture, output, or1_token, .. } = closure;
+        let typed = quote_spanned!(or1_token.span=> #lifetimes #capture |#(#inputs),*| #output { loop {} #(#bindings)* #typed });
+        let closure = Box::new(Closure { moves: capture.is_some(), captures, parameters, types, body });
+        Ok((typed, Expr::Closure { closure }))
+    }
+}
