@@ -37,19 +37,6 @@ impl Program {
         self.sites.iter().any(|site| matches!(site.kind, SiteKind::Print(_)))
     }
 
-    /// Whether one call can take long: it has a loop that is not known to be short.
-    pub fn loops(&self) -> bool {
-        const SHORT: i128 = 32;
-        let mut found = false;
-        walk(&self.body, &mut |statement| match statement {
-            Statement::Count { start, end, .. } => {
-                found |= start.as_integer().zip(end.as_integer()).is_none_or(|(start, end)| end - start > SHORT);
-            }
-            _ => found |= matches!(statement, Statement::Loop { .. }),
-        });
-        found
-    }
-
     /// The type of an operand.
     pub fn type_of(&self, operand: &Operand) -> Type {
         operand.ty(&self.variables)

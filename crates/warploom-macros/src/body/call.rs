@@ -37,10 +37,9 @@ fn start(code: &impl ToTokens) -> Span {
     code.to_token_stream().into_iter().next().map_or(Span::call_site(), |token| token.span())
 }
 
-/// Turns a call of a twin into the function's result.
+/// Turns a call of a twin into the function's result. A method, unlike a function, leaves that free to be coerced.
 fn unwrap_twin(expr: &mut Syn, span: Span) {
-    let hidden = hidden(span);
-    *expr = Syn::Verbatim(quote_spanned!(span=> #hidden::result(#expr)));
+    *expr = Syn::Verbatim(quote_spanned!(span=> #expr.result()));
 }
 
 impl Recorder {
@@ -49,9 +48,9 @@ impl Recorder {
         let (typed, arguments) = self.all([&mut *call.receiver].into_iter().chain(&mut call.args))?;
         let span = call.method.span();
         call.method = twin_name(&call.method);
-        let ((slot, callee), hidden) = (self.item("callee", span), hidden(span));
+        let (slot, callee) = self.item("callee", span);
         let (receiver, method, turbofish, rest) = (&typed[0], &call.method, &call.turbofish, &typed[1..]);
-        let typed = quote_spanned!(span=> #hidden::call(#slot, (#receiver).#method #turbofish(#(#rest),*)));
+        let typed = quote_spanned!(span=> (#receiver).#method #turbofish(#(#rest),*).through(#slot));
         unwrap_twin(expr, span);
         Ok((typed, Expr::Call { callee, named: None, arguments, at: position(span) }))
     }
@@ -61,7 +60,8 @@ impl Recorder {
         let path = match bare(&call.func) {
             Syn::Path(path) if path.path.get_ident().is_none_or(|name| self.resolve(name).is_none()) => path.clone(),
             _ => {
-                let ((function, closure), (typed, arguments)) = (self.boxed(&mut call.func)?, self.all(&mut call.args)?);
+                let ((function, closure), (typed, arguments)) =
+                    (self.boxed(&mut call.func)?, self.all(&mut call.args)?);
                 return Ok((quote!((#function)(#(#typed),*)), Expr::CallClosure { closure, arguments }));
             }
         };
@@ -90,7 +90,7 @@ impl Recorder {
             twin.path.segments.push(PathSegment { ident: Ident::new("on_device", last.span()), arguments });
         }
         let (slot, callee) = self.item("callee", span);
-        let through = |typed: &[TokenStream]| quote_spanned!(span=> #hidden::call(#slot, #twin(#(#typed),*)));
+        let through = |typed: &[TokenStream]| quote_spanned!(span=> #twin(#(#typed),*).through(#slot));
         // A plain function can hide a glob import of a marked one but not its twin, so the two are compared. That
         // needs the arguments twice, and a closure is typed only where it is written.
         let (typed, named) = if is_associated(&path) || is_ours || has_closure {
@@ -133,7 +133,8 @@ impl Recorder {
                     Pat::Type(syn::PatType { pat, ty, .. }) => (&**pat, Some(quote!(: #ty))),
                     _ => (input, None),
                 };
-                let ((pattern, tree), (value, ty)) = (this.pattern(pattern, false)?, this.typed(quote!(#name), input.span()));
+                let ((pattern, tree), (value, ty)) =
+                    (this.pattern(pattern, false)?, this.typed(quote!(#name), input.span()));
                 inputs.push(quote!(#name #annotation));
                 bindings.push(quote!(let #pattern = #value;));
                 parameters.push(tree);

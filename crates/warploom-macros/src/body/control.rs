@@ -80,14 +80,18 @@ impl Recorder {
             return Err(Error::new_spanned(pattern, "in device code, a `let` with no value declares one name"));
         }
         let fallback = fallback.map(|block| quote!(else #block));
-        Ok((quote_spanned!(span=> let #typed = (#initial) #fallback), Expr::Let { pattern: tree, ty, value, otherwise }))
+        Ok((
+            quote_spanned!(span=> let #typed = (#initial) #fallback),
+            Expr::Let { pattern: tree, ty, value, otherwise },
+        ))
     }
 
     /// A condition, in which `let` declares names for the caller's scope.
     fn condition(&mut self, condition: &mut Syn) -> Result<(TokenStream, Box<Expr>)> {
         let (typed, tree) = match condition {
             Syn::Let(binding) => {
-                let ((typed, value), (names, pattern)) = (self.boxed(&mut binding.expr)?, self.pattern(&binding.pat, true)?);
+                let ((typed, value), (names, pattern)) =
+                    (self.boxed(&mut binding.expr)?, self.pattern(&binding.pat, true)?);
                 let token = binding.let_token;
                 (quote!(#token #names = (#typed)), Expr::Matches { pattern, value })
             }
@@ -158,7 +162,8 @@ impl Recorder {
                 Ok((jump.to_token_stream(), Expr::Continue { label: self.target(jump.label.as_ref(), jump)? }))
             }
             Syn::Break(syn::ExprBreak { break_token, label: name, expr, .. }) => {
-                let (label, (typed, value)) = (self.target(name.as_ref(), break_token)?, self.optional(expr.as_deref_mut())?);
+                let (label, (typed, value)) =
+                    (self.target(name.as_ref(), break_token)?, self.optional(expr.as_deref_mut())?);
                 let typed = typed.map(|typed| quote!((#typed)));
                 Ok((quote!(#break_token #name #typed), Expr::Break { label, value }))
             }

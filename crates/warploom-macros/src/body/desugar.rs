@@ -11,7 +11,15 @@ use super::{message, operator, temporary};
 use crate::device::hidden;
 
 /// The standard library's free functions that have a counterpart for devices.
-const STANDARD: [&str; 5] = ["mem::swap", "mem::replace", "cmp::min", "cmp::max", "array::from_fn"];
+const STANDARD: [&str; 7] = [
+    "mem::swap",
+    "mem::replace",
+    "cmp::min",
+    "cmp::max",
+    "array::from_fn",
+    "slice::from_raw_parts",
+    "slice::from_raw_parts_mut",
+];
 
 #[derive(Default)]
 struct Desugar {
@@ -47,7 +55,8 @@ impl VisitMut for Desugar {
 
     fn visit_stmt_mut(&mut self, statement: &mut Stmt) {
         if let Stmt::Macro(syn::StmtMacro { attrs, mac, semi_token }) = statement {
-            *statement = Stmt::Expr(Expr::Macro(syn::ExprMacro { attrs: attrs.clone(), mac: mac.clone() }), *semi_token);
+            *statement =
+                Stmt::Expr(Expr::Macro(syn::ExprMacro { attrs: attrs.clone(), mac: mac.clone() }), *semi_token);
         }
         visit_mut::visit_stmt_mut(self, statement);
     }
@@ -72,9 +81,11 @@ impl VisitMut for Desugar {
 /// The simpler form of an expression whose parts are already simple.
 fn simplify(expr: &mut Expr) -> Option<Expr> {
     match expr {
-        Expr::While(syn::ExprWhile { attrs, label, while_token, cond, body }) => Some(parse_quote_spanned! {while_token.span=>
-            #(#attrs)* #label loop { if #cond #body else { break; } }
-        }),
+        Expr::While(syn::ExprWhile { attrs, label, while_token, cond, body }) => {
+            Some(parse_quote_spanned! {while_token.span=>
+                #(#attrs)* #label loop { if #cond #body else { break; } }
+            })
+        }
         Expr::ForLoop(repeat) => for_loop(repeat),
         Expr::Try(syn::ExprTry { expr, question_token, .. }) => {
             let value = temporary("value", question_token.span);
@@ -150,7 +161,7 @@ fn value_first(place: &Expr, operator: &impl ToTokens, right: &Expr, indices: &[
     parse_quote_spanned!(operator.span()=> { let #value = #right; #(#indices)* #place #operator #value; })
 }
 
-fn mentions(tokens: TokenStream, name: &Ident) -> bool {
+pub(super) fn mentions(tokens: TokenStream, name: &Ident) -> bool {
     tokens.into_iter().any(|token| match token {
         TokenTree::Ident(ident) => ident == *name,
         TokenTree::Group(group) => mentions(group.stream(), name),

@@ -62,7 +62,10 @@ impl Recorder {
         Ok(expr.map(|expr| self.boxed(expr)).transpose()?.unzip())
     }
 
-    pub(super) fn all<'e>(&mut self, list: impl IntoIterator<Item = &'e mut Syn>) -> Result<(Vec<TokenStream>, Vec<Expr>)> {
+    pub(super) fn all<'e>(
+        &mut self,
+        list: impl IntoIterator<Item = &'e mut Syn>,
+    ) -> Result<(Vec<TokenStream>, Vec<Expr>)> {
         list.into_iter().map(|expr| self.expr(expr)).collect()
     }
 
@@ -111,7 +114,8 @@ impl Recorder {
             }
             Syn::Index(index) => self.index(index, writes)?,
             Syn::Assign(assign) => {
-                let ((left, place), (right, value)) = (self.place(&mut assign.left, true)?, self.boxed(&mut assign.right)?);
+                let ((left, place), (right, value)) =
+                    (self.place(&mut assign.left, true)?, self.boxed(&mut assign.right)?);
                 (quote_spanned!(assign.eq_token.span=> #left = #right), Expr::Assign { place: Box::new(place), value })
             }
             Syn::Tuple(syn::ExprTuple { elems, paren_token, .. }) => {
@@ -164,14 +168,15 @@ impl Recorder {
         let ((slot, callee), hidden, inner) = (self.item("callee", span), hidden(span), &access.index);
         *access.index = Syn::Verbatim(quote_spanned!(span=> #hidden::At(#inner)));
         let method = syn::Ident::new(if writes { "index_mut_on_device" } else { "index_on_device" }, span);
-        let typed = quote_spanned!(span=> *#hidden::call(#slot, (#array).#method(#at)));
+        let typed = quote_spanned!(span=> *(#array).#method(#at).through(#slot));
         Ok((typed, Expr::Index { base: Box::new(base), index, callee, subject, writes, at: position(span) }))
     }
 
     fn structure(&mut self, structure: &mut syn::ExprStruct) -> Result<Recorded> {
         let members: Vec<_> = structure.fields.iter().map(|field| field.member.clone()).collect();
         let (parts, values) = self.all(structure.fields.iter_mut().map(|field| &mut field.expr))?;
-        let ((base, rest), dots, path) = (self.optional(structure.rest.as_deref_mut())?, structure.dot2_token, &structure.path);
+        let ((base, rest), dots, path) =
+            (self.optional(structure.rest.as_deref_mut())?, structure.dot2_token, &structure.path);
         let (typed, ty) = self.typed(quote!(#path { #(#members: #parts,)* #dots #base }), path.span());
         let names = members.iter().map(|member| member.to_token_stream().to_string()).collect();
         Ok((typed, Expr::Struct { ty, names, values, rest }))

@@ -107,7 +107,8 @@ pub(super) fn expand(call: &Macro, desugar: &mut impl VisitMut) -> Result<Option
         "print" | "println" => (0, ""),
         _ => return Ok(None),
     };
-    let mut arguments: Vec<_> = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?.into_iter().collect();
+    let mut arguments: Vec<_> =
+        call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?.into_iter().collect();
     if arguments.len() < operands {
         return Err(Error::new(span, format!("`{name}!` needs more arguments")));
     }
@@ -144,8 +145,10 @@ pub(super) fn expand(call: &Macro, desugar: &mut impl VisitMut) -> Result<Option
 }
 
 fn matches(input: ParseStream, span: Span, desugar: &mut impl VisitMut) -> Result<Expr> {
-    let (value, _, pattern) = (input.parse::<Expr>()?, input.parse::<Token![,]>()?, Pat::parse_multi_with_leading_vert(input)?);
-    let guard = input.parse::<Option<Token![if]>>()?.map(|token| input.parse::<Expr>().map(|guard| quote!(#token #guard)));
+    let (value, _, pattern) =
+        (input.parse::<Expr>()?, input.parse::<Token![,]>()?, Pat::parse_multi_with_leading_vert(input)?);
+    let guard =
+        input.parse::<Option<Token![if]>>()?.map(|token| input.parse::<Expr>().map(|guard| quote!(#token #guard)));
     let guard = guard.transpose()?;
     input.parse::<Option<Token![,]>>()?;
     let mut expanded = parse_quote_spanned!(span=> match #value { #pattern #guard => true, _ => false });

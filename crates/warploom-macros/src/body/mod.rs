@@ -17,11 +17,12 @@ mod pattern;
 use std::collections::BTreeSet;
 
 use proc_macro2::{Literal, Span, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::{Block, FnArg, Ident, Result, Signature, parse_quote};
 use warploom_syntax::{Expr, Item, Label, Local, Pattern, Position, Tree};
 
 use crate::device::hidden;
+use desugar::mentions;
 
 /// The slots that hold the types of a function's parameters and result.
 pub(crate) struct Slots<'a> {
@@ -62,7 +63,12 @@ struct Recorder {
 }
 
 /// Rewrites `block` for the CPU, and returns an expression that describes it.
-pub(crate) fn record(signature: &Signature, block: &mut Block, slots: &Slots, blames_caller: bool) -> Result<TokenStream> {
+pub(crate) fn record(
+    signature: &Signature,
+    block: &mut Block,
+    slots: &Slots,
+    blames_caller: bool,
+) -> Result<TokenStream> {
     desugar::block(block)?;
     let hidden = hidden(Span::call_site());
     let mut recorder = Recorder {
@@ -76,6 +82,10 @@ pub(crate) fn record(signature: &Signature, block: &mut Block, slots: &Slots, bl
         labels: 0,
         pending: Vec::new(),
     };
+    // The typed copy's closures are not the function's, so neither is a result that hides one.
+    if mentions(signature.output.to_token_stream(), &Ident::new("impl", Span::call_site())) {
+        recorder.result = recorder.slot(Span::call_site());
+    }
     let (mut patterns, mut parameters) = (Vec::new(), Vec::new());
     for input in &signature.inputs {
         let (typed, tree) = match input {
@@ -153,7 +163,7 @@ impl Recorder {
     }
 
     /// Has rustc evaluate `value`, which must be constant.
-    fn constant(&mut self, value: &impl quote::ToTokens, span: Span) -> (TokenStream, Item) {
+    fn constant(&mut self, value: &impl ToTokens, span: Span) -> (TokenStream, Item) {
         let ((slot, item), hidden) = (self.item("constant", span), hidden(span));
         (quote_spanned!(span=> #hidden::constant(#slot, || const { #value })), item)
     }

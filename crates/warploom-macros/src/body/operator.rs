@@ -49,26 +49,35 @@ pub(super) fn updates(operator: &BinOp) -> bool {
 
 impl Recorder {
     pub(super) fn unary(&mut self, unary: &mut syn::ExprUnary) -> Result<Recorded> {
-        let (operator, method) = if matches!(unary.op, UnOp::Neg(_)) { (Unary::Neg, "neg") } else { (Unary::Not, "not") };
+        let (operator, method) =
+            if matches!(unary.op, UnOp::Neg(_)) { (Unary::Neg, "neg") } else { (Unary::Not, "not") };
         let (token, span) = (unary.op, unary.op.span());
-        let ((typed, operand), (slot, callee), hidden) = (self.boxed(&mut unary.expr)?, self.item(method, span), hidden(span));
+        let ((typed, operand), (slot, callee), hidden) =
+            (self.boxed(&mut unary.expr)?, self.item(method, span), hidden(span));
         let typed = quote_spanned!(span=> #token #hidden::tie(#slot, #typed));
         Ok((typed, Expr::Unary { operator, callee, operand, at: position(span) }))
     }
 
     pub(super) fn binary(&mut self, expr: &mut Syn) -> Result<Recorded> {
-        let Syn::Binary(syn::ExprBinary { left, op: token, right, .. }) = expr else { unreachable!("the caller matched") };
+        let Syn::Binary(syn::ExprBinary { left, op: token, right, .. }) = expr else {
+            unreachable!("the caller matched")
+        };
         let (span, updates) = (token.span(), updates(token));
         let ((first, left_tree), (second, right_tree)) = (self.place(left, updates)?, self.boxed(right)?);
         let (left_tree, hidden, at) = (Box::new(left_tree), hidden(span), position(span));
         let (operator, method) = match token {
-            BinOp::And(_) => return Ok((quote!((#first) #token (#second)), Expr::And { left: left_tree, right: right_tree })),
-            BinOp::Or(_) => return Ok((quote!((#first) #token (#second)), Expr::Or { left: left_tree, right: right_tree })),
+            BinOp::And(_) => {
+                return Ok((quote!((#first) #token (#second)), Expr::And { left: left_tree, right: right_tree }));
+            }
+            BinOp::Or(_) => {
+                return Ok((quote!((#first) #token (#second)), Expr::Or { left: left_tree, right: right_tree }));
+            }
             _ => classify(token).map_or_else(|| refuse(token, "this operator"), Ok)?,
         };
         let (slot, callee) = self.item(method, span);
         let recorded = if updates {
-            let typed = quote_spanned!(span=> *#hidden::updated(#slot, &(#first)) #token #hidden::right(#slot, #second));
+            let typed =
+                quote_spanned!(span=> *#hidden::updated(#slot, &(#first)) #token #hidden::right(#slot, #second));
             (typed, Expr::Update { operator, callee, place: left_tree, value: right_tree, at })
         } else {
             let typed = quote_spanned!(span=> #hidden::left(#slot, #first) #token #hidden::right(#slot, #second));

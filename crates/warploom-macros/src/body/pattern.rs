@@ -30,7 +30,8 @@ impl Recorder {
             }
             Pat::Path(path) => self.named(path.clone())?,
             Pat::Ident(name) => {
-                let inner = name.subpat.as_mut().map(|(_, inner)| self.part(inner, refutable)).transpose()?.map(Box::new);
+                let inner =
+                    name.subpat.as_mut().map(|(_, inner)| self.part(inner, refutable)).transpose()?.map(Box::new);
                 if refutable {
                     // rustc refuses `name @ _` if the name is a constant after all.
                     name.subpat.get_or_insert_with(|| (Default::default(), Box::new(parse_quote!(_))));
@@ -58,7 +59,8 @@ impl Recorder {
             }
             Pat::Or(alternatives) => {
                 let before = self.locals.len();
-                let cases = alternatives.cases.iter_mut().map(|case| self.part(case, refutable)).collect::<Result<_>>()?;
+                let cases =
+                    alternatives.cases.iter_mut().map(|case| self.part(case, refutable)).collect::<Result<_>>()?;
                 if self.locals.len() > before {
                     return refuse(alternatives, "a pattern that binds names in alternatives");
                 }

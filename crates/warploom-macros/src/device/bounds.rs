@@ -2,9 +2,9 @@
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
+use syn::parse_quote;
 use syn::punctuated::Punctuated;
 use syn::{GenericArgument, Generics, Ident, Path, PathArguments, Token, Type, TypeParamBound, WherePredicate};
-use syn::parse_quote;
 
 type Bounds = Punctuated<TypeParamBound, Token![+]>;
 
@@ -31,7 +31,8 @@ fn traits(bounds: &Bounds) -> impl Iterator<Item = &Path> {
 }
 
 fn is_callable(bounds: &Bounds) -> bool {
-    traits(bounds).any(|path| path.segments.last().is_some_and(|s| matches!(s.arguments, PathArguments::Parenthesized(_))))
+    traits(bounds)
+        .any(|path| path.segments.last().is_some_and(|s| matches!(s.arguments, PathArguments::Parenthesized(_))))
 }
 
 /// Makes the bounds of a type that is not a closure enough for device code.

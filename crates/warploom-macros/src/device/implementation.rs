@@ -32,7 +32,8 @@ pub(super) fn definition(mut definition: ItemTrait) -> Result<TokenStream> {
                     marked.twin(&site, &closures, &options)?
                 } else {
                     closures.with(&mut method.sig.generics);
-                    let (attributes, signature) = (twin::attributes(&method.attrs), twin::signature(&method.sig, name)?);
+                    let (attributes, signature) =
+                        (twin::attributes(&method.attrs), twin::signature(&method.sig, name)?);
                     quote!(#attributes #signature;)
                 });
             }
@@ -57,11 +58,15 @@ pub(super) fn implementation(mut block: ItemImpl, options: &Options) -> Result<T
             ImplItem::Fn(method) => {
                 let name = &method.sig.ident;
                 if operator.is_some() && ["ne", "lt", "le", "gt", "ge"].iter().any(|derived| name == derived) {
-                    return Err(Error::new(name.span(), "devices compare by `eq` and `partial_cmp`; remove this method"));
+                    return Err(Error::new(
+                        name.span(),
+                        "devices compare by `eq` and `partial_cmp`; remove this method",
+                    ));
                 }
                 let options = Options::take(&mut method.attrs)?;
                 let site = Site { name: twin_name(name), owner: owner.clone(), visibility: &method.vis };
-                let marked = Marked { attributes: &mut method.attrs, signature: &mut method.sig, block: &mut method.block };
+                let marked =
+                    Marked { attributes: &mut method.attrs, signature: &mut method.sig, block: &mut method.block };
                 twins.push(marked.twin(&site, &closures, &options)?);
             }
             ImplItem::Macro(call) => return Err(Error::new_spanned(call, "#[device] cannot see into this macro")),

@@ -2,9 +2,9 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::parse_quote;
 use syn::spanned::Spanned;
 use syn::{Attribute, Block, Error, FnArg, GenericParam, Ident, ItemFn, Result, ReturnType, Signature, Type};
-use syn::parse_quote;
 
 use super::bounds::Closures;
 use super::{Native, Options, hidden};
@@ -107,7 +107,8 @@ impl Marked<'_> {
         let function = &self.signature.ident;
         let body = match &options.native {
             Some(Native::Intrinsic(name)) => {
-                let (name, context) = (name.as_ref().map_or(function.to_string(), |name| name.value()), options.context);
+                let (name, context) =
+                    (name.as_ref().map_or(function.to_string(), |name| name.value()), options.context);
                 quote!(#hidden::Body::Intrinsic { name: #name, context: #context })
             }
             Some(Native::Math(name)) => quote!(#hidden::Body::Math(#name)),
@@ -121,10 +122,19 @@ impl Marked<'_> {
                     clippy::question_mark, clippy::unit_arg, clippy::while_let_loop, clippy::let_and_return,
                     clippy::match_like_matches_macro, clippy::redundant_pattern_matching, clippy::useless_format
                 )]));
-                body::record(self.signature, self.block, &Slots { parameters: &parameters, result: &result }, blames_caller)?
+                body::record(
+                    self.signature,
+                    self.block,
+                    &Slots { parameters: &parameters, result: &result },
+                    blames_caller,
+                )?
             }
         };
-        if !self.attributes.iter().any(|attribute| attribute.path().is_ident("inline") || attribute.path().is_ident("cold")) {
+        if !self
+            .attributes
+            .iter()
+            .any(|attribute| attribute.path().is_ident("inline") || attribute.path().is_ident("cold"))
+        {
             self.attributes.push(parse_quote!(#[inline]));
         }
 
@@ -133,7 +143,8 @@ impl Marked<'_> {
             GenericParam::Const(parameter) => Some(&parameter.ident),
             GenericParam::Lifetime(_) => None,
         });
-        let (unsafety, value) = (self.signature.unsafety.map(|_| quote!(unsafe)), slot("value".into(), Span::call_site()));
+        let (unsafety, value) =
+            (self.signature.unsafety.map(|_| quote!(unsafe)), slot("value".into(), Span::call_site()));
         Ok(quote! {
             #twin_attributes
             #[inline(always)]
