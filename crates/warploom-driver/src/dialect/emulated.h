@@ -38,7 +38,8 @@ struct Context {
     const char* finding;
     u64 (*suspend)(Context*, Reason, u32 line, u32 value, u32 lane);
 };
-static __thread Context* context;
+// Any initial value but zero puts it at the start of the thread-local storage, where the scheduler expects it.
+static __thread Context* context = (Context*)1;
 WL_EXPORT Context** wl_context() { return &context; }
 
 WL_SHIM u64 suspend(Reason reason, u32 line, u32 value = 0, u32 lane = 0) {

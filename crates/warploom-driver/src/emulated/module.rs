@@ -1,7 +1,6 @@
 //! Builds a kernel with the host's C++ compiler, and loads it.
 
 use std::ffi::{c_int, c_void};
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -53,10 +52,9 @@ pub(super) struct Build {
     pub(super) argument_alignment: usize,
     pub(super) max_threads: u32,
     pub(super) cached: bool,
-    /// The size of its thread-local storage, which holds the `WL_SHARED` variables and the pointer to the context.
+    /// The size of its thread-local storage, which holds the pointer to the context and then the `WL_SHARED` variables.
     pub(super) shared_bytes: usize,
     context_pointer: unsafe extern "C" fn() -> *mut *mut Context,
-    context_offset: usize,
 }
 
 /// A kernel, shared by all emulated devices.
@@ -124,58 +122,63 @@ impl Build {
             let entry = library.get(&dialect::symbol(name))?;
             let [bytes, alignment, max_threads] = *library.get::<*const [u32; 3]>("wl_shape")?;
             let context_pointer: unsafe extern "C" fn() -> *mut *mut Context = library.get("wl_context")?;
-            let inside = context_pointer() as usize;
-            let storage = thread_local_storage_around(inside).ok_or("its thread-local storage was not found")?;
+            // Variables with initial values come first, so the pointer is at the start if it is the only one.
+            let storage = thread_local_storage(context_pointer as usize);
+            let only_pointer = storage.filter(|&(initialised, _)| initialised == size_of::<usize>());
+            let (_, shared_bytes) = only_pointer.ok_or("a WL_SHARED variable cannot have an initial value")?;
             Ok(Self {
                 entry,
                 argument_bytes: bytes as usize,
                 argument_alignment: alignment as usize,
                 max_threads,
                 cached,
-                shared_bytes: storage.len(),
+                shared_bytes,
                 context_pointer,
-                context_offset: inside - storage.start,
             })
         }
     }
 
     /// Copies out the calling thread's `WL_SHARED` variables.
     pub(super) fn save_shared(&self, saved: &mut [u8]) {
-        // SAFETY: the storage lies around the context pointer as `load` measured, on every thread.
-        unsafe {
-            let storage = (self.context_pointer)().cast::<u8>().sub(self.context_offset);
-            saved.copy_from_slice(slice::from_raw_parts(storage, self.shared_bytes));
-        }
+        // SAFETY: the storage starts at the context pointer, and has the size that `load` found.
+        saved.copy_from_slice(unsafe { slice::from_raw_parts((self.context_pointer)().cast(), self.shared_bytes) });
     }
 
     /// Replaces the calling thread's `WL_SHARED` variables, and tells the kernel where its context is.
     pub(super) fn restore_shared(&self, saved: &[u8], context: *mut Context) {
         // SAFETY: as for `save_shared`; no other thread can reach this thread's storage.
         unsafe {
-            let pointer = (self.context_pointer)();
-            let storage = pointer.cast::<u8>().sub(self.context_offset);
-            slice::from_raw_parts_mut(storage, self.shared_bytes).copy_from_slice(saved);
-            *pointer = context;
+            let storage = (self.context_pointer)();
+            slice::from_raw_parts_mut(storage.cast(), self.shared_bytes).copy_from_slice(saved);
+            *storage = context;
         }
     }
 }
 
-/// The calling thread's copy of the thread-local storage of whichever shared object holds this address in it.
-fn thread_local_storage_around(address: usize) -> Option<Range<usize>> {
-    unsafe extern "C" fn visit(object: *mut libc::dl_phdr_info, _: usize, wanted: *mut c_void) -> c_int {
-        // SAFETY: the loader describes a live object, and `wanted` is the range below.
-        let (object, wanted) = unsafe { (&*object, &mut *wanted.cast::<Range<usize>>()) };
-        // SAFETY: the description gives the object's program headers and their number.
-        let headers = unsafe { slice::from_raw_parts(object.dlpi_phdr, object.dlpi_phnum.into()) };
-        let bytes = headers.iter().find(|header| header.p_type == libc::PT_TLS).map_or(0, |header| header.p_memsz);
-        let storage = object.dlpi_tls_data as usize..object.dlpi_tls_data as usize + bytes as usize;
-        let found = storage.contains(&wanted.start);
+/// A search among the loaded objects for the one whose code holds an address.
+struct Lookup {
+    code: usize,
+    /// The bytes of its thread-local storage that have initial values, and the bytes in all.
+    storage: Option<(usize, usize)>,
+}
+
+fn thread_local_storage(code: usize) -> Option<(usize, usize)> {
+    unsafe extern "C" fn visit(object: *mut libc::dl_phdr_info, _: usize, lookup: *mut c_void) -> c_int {
+        // SAFETY: the loader describes a live object with its program headers, and `lookup` is the one below.
+        let (base, headers, lookup) = unsafe {
+            let headers = slice::from_raw_parts((*object).dlpi_phdr, (*object).dlpi_phnum.into());
+            ((*object).dlpi_addr as usize, headers, &mut *lookup.cast::<Lookup>())
+        };
+        let segments = |kind| headers.iter().filter(move |header| header.p_type == kind);
+        let offset = lookup.code.wrapping_sub(base) as _;
+        let found = segments(libc::PT_LOAD).any(|it| (it.p_vaddr..it.p_vaddr + it.p_memsz).contains(&offset));
         if found {
-            *wanted = storage;
+            lookup.storage = segments(libc::PT_TLS).next().map(|it| (it.p_filesz as usize, it.p_memsz as usize));
         }
         found.into()
     }
-    let mut range = address..address;
-    // SAFETY: `visit` reads its last argument as a range.
-    (unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut range).cast()) } != 0).then_some(range)
+    let mut lookup = Lookup { code, storage: None };
+    // SAFETY: `visit` reads its last argument as a `Lookup`.
+    unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut lookup).cast()) };
+    lookup.storage
 }

@@ -1,7 +1,7 @@
 //! What the emulated device catches that a GPU would let pass, or hang on.
 
 use warploom_driver::emulated::{self, Options};
-use warploom_driver::{Command, Error, Launch};
+use warploom_driver::{Command, Error, Launch, Source};
 
 use crate::bench::{Bench, kernel, launch};
 
@@ -118,4 +118,16 @@ fn a_large_launch_is_rebuilt_with_optimisation_and_stays_checked() {
     let Some(bench) = Bench::emulated(Options::new(32, 2)) else { return };
     assert_eq!(bench.run(&text, [1 << 13, 256], &[0_i32; 2], &[0; 2]).unwrap(), [14, (2 << 20) + 14]);
     assert!(failure(&bench, &text, [1, 8], 1 << 30).contains("signed overflow"));
+}
+
+#[test]
+fn shared_variables_keep_their_alignment_and_the_rules_of_a_gpu() {
+    let Some(bench) = Bench::emulated(Options::new(32, 2)) else { return };
+    let aligned = kernel("u64", "alignas(128) WL_SHARED u64 x; x = i; wl::barrier(); b[i] = x + u64(&x) % 128;");
+    assert_eq!(bench.run(&aligned, [3, 1], &[], &[9_u64; 3]).unwrap(), [0, 1, 2]);
+    for (declaration, words) in [("x[1] = {5}", "initial value"), ("x[7000]", "too much")] {
+        let text = kernel("u64", &format!("WL_SHARED u64 {declaration}; b[i] = x[n];"));
+        let error = bench.driver.compile(&Source::new(&text, "test")).unwrap_err().to_string();
+        assert!(error.contains(words), "{error}");
+    }
 }
