@@ -10,6 +10,7 @@ mod function;
 pub mod ir;
 mod lower;
 mod site;
+pub mod skeleton;
 mod types;
 
 pub use cpp::{Source, Unit};

@@ -1,7 +1,76 @@
 //! Write a parallel kernel once, in Rust, and run it on CPUs and GPUs.
+//!
+//! Three things stay apart: *what* runs (a [`kernel`](macro@kernel)), *over what* (a [`Launch`], with an optional
+//! [`Policy`]) and *where* (a [`Stream`] of a [`Device`]).
+//!
+//! ```
+//! use warploom::prelude::*;
+//!
+//! #[kernel]
+//! fn heat(#[index] [i, j]: [usize; 2], next: &mut f64, u: View<f64, 2>, k: f64) {
+//!     let around = u[[i - 1, j]] + u[[i + 1, j]] + u[[i, j - 1]] + u[[i, j + 1]];
+//!     *next = u[[i, j]] + k * (around - 4.0 * u[[i, j]]);
+//! }
+//!
+//! #[kernel]
+//! fn value<T: Real>(x: &T) -> T {
+//!     *x
+//! }
+//!
+//! let stream = Device::best()?.stream()?;
+//! let u = Array::from_fn([64, 64], |index| if index == [32, 32] { 8.0 } else { 0.0 }, &stream)?;
+//! let mut next = Array::zeros([64, 64], &stream)?;
+//! heat(&mut next, &u, 0.125).over([1..63, 1..63]).run(&stream)?;
+//! assert_eq!(value(&next).reduce(Sum, &stream)?.get()?, 8.0);
+//! # Ok::<(), warploom::Error>(())
+//! ```
 
 extern crate self as warploom;
 
+mod array;
+mod backend;
+mod device;
+mod error;
 pub mod lang;
+mod launch;
+mod parameter;
+mod policy;
+mod reducer;
+mod stream;
+mod sync;
 
-pub use warploom_macros::device;
+pub use array::{Array, ArrayBase, ArrayList, ArrayListMut, ArrayView, ArrayViewMut, ListBase, Scalar};
+pub use array::{Exclusive, MAX_RANK, Order, Owned, Ranges, Shape, Shared, Storage, StorageMut, ViewStorage};
+pub use bytemuck::Zeroable;
+pub use device::{Device, Finding};
+pub use error::{Error, Result};
+pub use lang::{Complex, DeviceType, Element, Fault, Field, Integer, Number, Ordered, Real, bf16, c32, c64, f16};
+pub use launch::{Bounds, Kernel, Launch, Pending, Report};
+pub use parameter::{Arg, Binding, Constant, LaunchIndex, Row, Scatter, Slice, SliceMut, View, ViewList, ViewMut};
+pub use policy::{BlockReduce, BlockReduceAtomic, Grid, GridStride, Merge, Policy, ThreadDirect};
+pub use reducer::{Max, Min, Reducer, Sum};
+pub use stream::{Event, Recording, Stream};
+#[cfg(feature = "emulated")]
+pub use warploom_driver::emulated::Options as EmulatedOptions;
+pub use warploom_driver::{Error as DriverError, Limits, Platform, Properties};
+pub use warploom_macros::{Argument, device, kernel};
+
+/// What most programs need. It has no free functions, so none of yours can be mistaken for one of its.
+pub mod prelude {
+    pub use warploom_macros::{Argument, device, kernel};
+
+    pub use crate::{Arg, Binding, Constant, Row, Scatter, View, ViewList, ViewMut};
+    pub use crate::{Array, ArrayList, ArrayListMut, ArrayView, ArrayViewMut, Order, Scalar};
+    pub use crate::{BlockReduce, BlockReduceAtomic, GridStride, Policy, ThreadDirect};
+    pub use crate::{Complex, Element, Field, Integer, Number, Ordered, Real, bf16, c32, c64, f16};
+    pub use crate::{Device, Max, Min, Reducer, Stream, Sum};
+}
+
+/// What `#[kernel]` and `#[derive(Argument)]` expand to.
+#[doc(hidden)]
+pub mod plumbing {
+    pub use warploom_codegen::Function;
+
+    pub use crate::launch::{Body, Definition, launch};
+    pub use crate::parameter::{Assemble, Fields, reinterpret};
+}

@@ -19,6 +19,11 @@ pub(crate) fn hidden(span: Span) -> TokenStream {
     quote_spanned!(span=> ::warploom::lang::hidden)
 }
 
+/// Adds to `generics` the bounds that a marked function's get.
+pub(crate) fn strengthen(generics: &mut syn::Generics) {
+    bounds::Closures::default().with(generics);
+}
+
 /// What a GPU runs in place of a function's body.
 enum Native {
     /// A C++ function in the namespace `wl`, by default of the same name.

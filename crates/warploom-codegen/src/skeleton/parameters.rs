@@ -1,0 +1,140 @@
+//! Declares a kernel's leaves, and writes `call`, which makes its parameters of them and runs its body at one point.
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use super::writer::identifier;
+use super::{Kernel, Leaf, LeafKind, Mapping, hint};
+use crate::cpp::field_name;
+use crate::{Program, Scalar, Type, Unit};
+
+/// Larger elements stay in memory, where the body reads only the fields it needs.
+const MAX_STAGED_BYTES: usize = 16;
+
+/// An element that the skeleton keeps in registers while the body runs.
+pub(super) struct Staged {
+    pub name: String,
+    pub ty: String,
+    pub writes: bool,
+    pub packed: bool,
+    /// A statement that sets `address` to the element at `point`.
+    pub find: String,
+    /// The distance to its neighbour in a pack.
+    pub stride: String,
+}
+
+pub(super) struct Parameters {
+    /// The type of a point.
+    pub point: String,
+    /// The leaves' members of `Arguments`.
+    pub fields: String,
+    pub staged: Vec<Staged>,
+    /// `call(arguments, cx, point, result, …)`, which also takes the address of each staged element.
+    pub call: String,
+}
+
+impl Parameters {
+    pub fn new(kernel: &Kernel<'_>, unit: &mut Unit) -> Self {
+        let point = unit.type_name(&Type::Array(Arc::new(Type::Scalar(Scalar::I64)), 6));
+        let mut this = Self { point, fields: String::new(), staged: Vec::new(), call: String::new() };
+        let body_name = format!("{}_body", identifier(kernel.name));
+        unit.function(&body_name, kernel.body);
+
+        let mut lines = Vec::new();
+        for (position, parameter) in kernel.body.parameters.iter().enumerate() {
+            lines.push(format!("{} parameter{position} = {{}};", unit.type_name(&parameter.ty)));
+        }
+        if let Some(position) = kernel.index {
+            lines.extend(index(position, &kernel.body.parameters[position].ty, unit));
+        }
+        let mut constants = kernel.constants;
+        for (number, (leaf, &hint)) in kernel.leaves.iter().zip(kernel.hints).enumerate() {
+            let name = format!("{}_{number}", identifier(&leaf.path.to_string()));
+            lines.extend(this.leaf(leaf, &name, hint, &mut constants, &kernel.mapping, unit));
+        }
+
+        let staged: String = this.staged.iter().map(|staged| format!(", {}* {}", staged.ty, staged.name)).collect();
+        let passed: String = (0..kernel.body.parameters.len()).map(|position| format!(", parameter{position}")).collect();
+        lines.push(format!("return {body_name}(cx, result{passed});"));
+        this.call = format!(
+            "WL_FN bool call(const Arguments& arguments, Context& cx, const Point& point, Result& result{staged}) {{\n    {}\n}}\n",
+            lines.join("\n    ")
+        );
+        this
+    }
+
+    /// Declares a leaf, and gives the statement that sets its parameter.
+    fn leaf(&mut self, leaf: &Leaf, name: &str, hint: u8, constants: &mut &[u8], mapping: &Mapping, unit: &mut Unit) -> Option<String> {
+        let fields: String = leaf.path.names[1..].iter().map(|field| format!(".{}", field_name(field))).collect();
+        let target = format!("parameter{}{fields}", leaf.path.parameter);
+        match &leaf.kind {
+            LeafKind::Value(ty) => {
+                let cpp = unit.type_name(ty);
+                let _ = writeln!(self.fields, "    const {cpp}* {name}_address;");
+                if ty.is_empty() {
+                    return None;
+                }
+                let _ = writeln!(self.fields, "    {cpp} {name};");
+                Some(match hint {
+                    hint::INDIRECT => format!("{target} = *arguments.{name}_address;"),
+                    hint::CONSTANT => format!("{target} = {};", constant(&cpp, ty, constants)),
+                    _ => format!("{target} = arguments.{name};"),
+                })
+            }
+            LeafKind::Located(locate) => Some(self.locate(name, locate, &target, hint, unit)),
+            LeafKind::Element { ty, writes, locate } => {
+                let cpp = unit.type_name(ty);
+                let is_staged = ty.layout().is_some_and(|layout| layout.size <= MAX_STAGED_BYTES);
+                let address = if is_staged { "address" } else { &target };
+                let stride = |axis: u8| match hint & hint::UNIT != 0 && axis == mapping.order[0] {
+                    true => "1".to_string(),
+                    false => format!("Offset(arguments.{name}.strides[{axis}])"),
+                };
+                let find = match locate {
+                    Some(locate) => self.locate(name, locate, address, hint, unit),
+                    None => {
+                        let _ = writeln!(self.fields, "    Strided<{cpp}> {name};");
+                        let term = |axis| format!("Offset(point.at[{axis}]) * {}", stride(axis));
+                        let terms: Vec<_> = (0..mapping.rank as u8).map(term).collect();
+                        format!("{address} = arguments.{name}.pointer + ({});", terms.join(" + "))
+                    }
+                };
+                if !is_staged {
+                    return Some(find);
+                }
+                let (packed, stride) = match locate {
+                    Some(_) => (false, "0".into()),
+                    None => (hint & hint::PACKED != 0, stride(mapping.order[0])),
+                };
+                self.staged.push(Staged { name: name.into(), ty: cpp, writes: *writes, packed, find, stride });
+                Some(format!("{target} = {name};"))
+            }
+        }
+    }
+
+    fn locate(&mut self, name: &str, program: &Program, target: &str, hint: u8, unit: &mut Unit) -> String {
+        let _ = writeln!(self.fields, "    {} {name};", unit.type_name(&program.parameters[0].ty));
+        unit.function(&format!("locate_{name}"), program);
+        format!("if (!locate_{name}(cx, {target}, arguments.{name}, point, {hint})) return false;")
+    }
+}
+
+fn index(position: usize, ty: &Type, unit: &mut Unit) -> Vec<String> {
+    match ty {
+        Type::Array(coordinate, rank) => {
+            let coordinate = unit.type_name(coordinate);
+            (0..*rank).map(|axis| format!("parameter{position}.at[{axis}] = {coordinate}(point.at[{axis}]);")).collect()
+        }
+        _ => vec![format!("parameter{position} = {}(point.at[0]);", unit.type_name(ty))],
+    }
+}
+
+/// Takes a value off the front of `bytes`, and writes it as an expression that a compiler folds.
+fn constant(cpp: &str, ty: &Type, bytes: &mut &[u8]) -> String {
+    let layout = ty.layout().expect("a constant is plain data");
+    let word = layout.align.min(8);
+    let value = bytes.split_off(..layout.size).expect("there are bytes for each constant leaf");
+    let number = |chunk: &[u8]| chunk.iter().rev().fold(0u64, |number, &byte| number << 8 | u64::from(byte));
+    let words: Vec<_> = value.chunks(word).map(|chunk| format!("{}u", number(chunk))).collect();
+    format!("wl::bit_cast<{cpp}>(Pack<u{}, {}>{{{{{}}}}})", 8 * word, words.len(), words.join(", "))
+}

@@ -1,0 +1,59 @@
+//! Writes `locate`, which turns a number into a point, and `visit`, which runs one thread's batch of points.
+
+use std::fmt::Write;
+
+use super::Mapping;
+use super::parameters::Staged;
+
+pub(super) fn locate(mapping: &Mapping) -> String {
+    let mut text = String::from("WL_FN Point locate(const Arguments& arguments, Count position) {\n    Point point = {};\n");
+    for (step, axis) in mapping.order[..mapping.rank].iter().enumerate() {
+        let along = if step + 1 < mapping.rank { format!("take(position, arguments.axes[{step}])") } else { "position".into() };
+        let _ = writeln!(text, "    point.at[{axis}] = i64(Count(arguments.axes[{step}].lower) + {along});");
+    }
+    text + "    return point;\n}\n"
+}
+
+/// All loads are issued first, then all bodies run, and then all stores, so that no access waits for another.
+///
+/// A written element goes through a second pack, so that its load is dead if the body only overwrites it.
+pub(super) fn visit(staged: &[Staged], mapping: &Mapping) -> String {
+    let [mut registers, mut loads, mut copies, mut addresses, mut stores] = [const { String::new() }; 5];
+    for Staged { name, ty, writes, packed, find, stride } in staged {
+        let access = format!("<WHOLE && {packed}, LANES>({name}_address[item], {stride}");
+        let _ = writeln!(registers, "    {ty}* {name}_address[PACKS];\n    Pack<{ty}, LANES> {name}_old[PACKS], {name}[PACKS];");
+        let _ = writeln!(loads, "        {{ {ty}* address; {find} {name}_address[item] = address; }}");
+        let _ = writeln!(loads, "        {name}_old[item] = load{access});");
+        let _ = writeln!(copies, "        {name}[item] = {name}_old[item];");
+        let _ = write!(addresses, ", &{name}[item].at[lane]");
+        if *writes {
+            let _ = writeln!(stores, "        store{access}, {name}[item]);");
+        }
+    }
+    let each_pack = "    WL_UNROLL for (int item = 0; item < PACKS; ++item) if (item == 0 || first + item * step < end) {";
+    let fastest = mapping.order[0];
+    format!(
+        "template <bool WHOLE, int LANES, int PACKS, class Sink>
+WL_FN bool visit(const Arguments& arguments, Count first, Count step, Count end, bool skip, Sink& sink) {{
+    Context cx = {{arguments.status}};
+    Point points[PACKS];
+{registers}{each_pack}
+        const Point point = points[item] = locate(arguments, first + item * step);
+{loads}    }}
+    if (skip) return false;
+{each_pack}
+{copies}        WL_UNROLL for (int lane = 0; lane < LANES; ++lane) {{
+            Point point = points[item];
+            point.at[{fastest}] += lane;
+            Result result;
+            if (!call(arguments, cx, point, result{addresses})) return false;
+            if (!sink.take(cx, result, first + item * step + lane)) return false;
+        }}
+    }}
+{each_pack}
+{stores}    }}
+    return true;
+}}
+"
+    )
+}

@@ -1,0 +1,188 @@
+//! The loop around a kernel's body, compiled once for each instruction set and kind of stride.
+//!
+//! It vectorises because the arguments are decoded into locals, the innermost stride is a literal one, and all of it
+//! is inlined into a function that enables the instruction set.
+
+use std::fmt;
+use std::ops::Range;
+
+use crate::MAX_RANK;
+use crate::launch::{Body, Space};
+use crate::parameter::{Cursor, FromPoint, Mode, Parameter, hint};
+
+/// Runs a range of a space's points, given the launch's argument bytes.
+pub(super) type Loop<Total> = unsafe fn(&[u8], &Space, Range<usize>) -> Total;
+
+/// What a pattern does with the results of the calls in one piece of a launch. Its methods are always inlined.
+pub(crate) trait Consumer<T> {
+    type Total;
+
+    fn new() -> Self;
+
+    /// Makes `call` once with each step below `length`. Step zero is the point numbered `position`.
+    fn run(&mut self, position: usize, length: usize, call: impl Fn(usize) -> T);
+
+    fn total(self) -> Self::Total;
+}
+
+/// The widest instruction set that this CPU has.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+pub(crate) enum Simd {
+    Baseline,
+    Avx2,
+    Avx512,
+}
+
+impl Simd {
+    #[inline]
+    pub fn detect() -> Self {
+        #[cfg(target_arch = "x86_64")]
+        {
+            use std::arch::is_x86_feature_detected as has;
+            static FOUND: std::sync::LazyLock<Simd> = std::sync::LazyLock::new(|| {
+                let avx2 = has!("avx2") && has!("fma") && has!("f16c") && has!("bmi1") && has!("bmi2") && has!("lzcnt");
+                let avx512 = avx2 && has!("avx512f") && has!("avx512vl") && has!("avx512bw") && has!("avx512dq");
+                [Simd::Baseline, Simd::Avx2, Simd::Avx512][usize::from(avx2) + usize::from(avx512)]
+            });
+            *FOUND
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        Self::Baseline
+    }
+}
+
+impl fmt::Display for Simd {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad([std::env::consts::ARCH, "AVX2", "AVX-512"][*self as usize])
+    }
+}
+
+/// All of one kernel's loops for one pattern. Being a constant, it brings in only the code that it points to.
+pub(crate) struct Loops<Total> {
+    strided: Loop<Total>,
+    /// By [`Simd`], for when the kernel's last axis is the fastest.
+    last: [Loop<Total>; 3],
+    /// The same for its first axis, if its index has several.
+    first: Option<[Loop<Total>; 3]>,
+    last_axis: usize,
+}
+
+/// The axis of a kernel's space that row-major arrays run along. Without an index, planning makes it axis 0.
+const fn last_axis<B: Body, P: Parameter>() -> usize {
+    (if P::RANK > 0 { P::RANK } else { B::Index::RANK }).saturating_sub(1)
+}
+
+impl<Total> Loops<Total> {
+    pub const fn of<B: Body, P: Parameter, C: Consumer<B::Output, Total = Total>>() -> Self {
+        Self {
+            strided: baseline::<B, P, C, 0>,
+            last: Self::unit::<B, P, C, { hint::LAST_UNIT }>(),
+            first: if B::Index::RANK > 1 && P::RANK == 0 { Some(Self::unit::<B, P, C, { hint::FIRST_UNIT }>()) } else { None },
+            last_axis: last_axis::<B, P>(),
+        }
+    }
+
+    const fn unit<B: Body, P: Parameter, C: Consumer<B::Output, Total = Total>, const HINT: u8>() -> [Loop<Total>; 3] {
+        #[cfg(target_arch = "x86_64")]
+        return [baseline::<B, P, C, 0>, avx2::<B, P, C, HINT>, avx512::<B, P, C, HINT>];
+        #[cfg(not(target_arch = "x86_64"))]
+        return [baseline::<B, P, C, HINT>; 3];
+    }
+
+    /// What views must have for there to be a unit-stride loop along an axis; zero if there is none.
+    #[inline]
+    pub(super) fn hint_along(&self, axis: usize) -> u8 {
+        match axis {
+            _ if axis == self.last_axis => hint::LAST_UNIT,
+            0 if self.first.is_some() => hint::FIRST_UNIT,
+            _ => 0,
+        }
+    }
+
+    #[inline]
+    pub(super) fn select(&self, hint: u8) -> Loop<Total> {
+        match (hint, &self.first) {
+            (hint::LAST_UNIT, _) => self.last[Simd::detect() as usize],
+            (hint::FIRST_UNIT, Some(first)) => first[Simd::detect() as usize],
+            _ => self.strided,
+        }
+    }
+}
+
+macro_rules! compiled_for {
+    ($(#[$attribute:meta])* $name:ident) => {
+        $(#[$attribute])*
+        unsafe fn $name<B: Body, P: Parameter, C: Consumer<B::Output>, const HINT: u8>(
+            bytes: &[u8],
+            space: &Space,
+            range: Range<usize>,
+        ) -> C::Total {
+            // SAFETY: the terms are the same.
+            unsafe { walk::<B, P, C, HINT>(bytes, space, range) }
+        }
+    };
+}
+
+compiled_for!(baseline);
+compiled_for!(#[cfg(target_arch = "x86_64")] #[target_feature(enable = "avx2,fma,f16c,bmi1,bmi2,lzcnt")] avx2);
+compiled_for!(
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2,fma,f16c,bmi1,bmi2,lzcnt,avx512f,avx512vl,avx512bw,avx512dq")]
+    avx512
+);
+
+/// # Safety
+///
+/// `bytes` were bound for `B` and `P` and planned with `space`; `HINT` holds; and nothing else visits `range`.
+#[inline(always)]
+unsafe fn walk<B: Body, P: Parameter, C: Consumer<B::Output>, const HINT: u8>(
+    bytes: &[u8],
+    space: &Space,
+    Range { start: mut position, end }: Range<usize>,
+) -> C::Total {
+    let axis = match HINT {
+        hint::LAST_UNIT => const { last_axis::<B, P>() },
+        hint::FIRST_UNIT => 0,
+        _ => space.fastest_axis(),
+    };
+    let mut consumer = C::new();
+    if position == end {
+        return consumer.total();
+    }
+    // SAFETY: the caller's promise.
+    let mut parameters = unsafe { P::decode(&mut Cursor::new(bytes), Mode { axis, unit: HINT != 0, hint: HINT }) };
+    // Adding this to a point, rather than indexing it by `axis`, keeps the point in registers.
+    let along: [isize; MAX_RANK] = [axis == 0, axis == 1, axis == 2, axis == 3, axis == 4, axis == 5].map(isize::from);
+    let mut next = space.point(position);
+    loop {
+        let first = next;
+        let length = (space.extent[axis] - next[axis].abs_diff(space.lower[axis])).min(end - position);
+        // SAFETY: the run is within the space, and the consumer visits each of its points once.
+        unsafe {
+            parameters.start_run(&first);
+            consumer.run(
+                position,
+                length,
+                #[inline(always)]
+                |step| {
+                    let at = step as isize;
+                    let point = [
+                        first[0] + at * along[0],
+                        first[1] + at * along[1],
+                        first[2] + at * along[2],
+                        first[3] + at * along[3],
+                        first[4] + at * along[4],
+                        first[5] + at * along[5],
+                    ];
+                    B::call(B::Index::from_point(&point), parameters.at(&point, step))
+                },
+            );
+        }
+        position += length;
+        if position == end {
+            return consumer.total();
+        }
+        space.next_run(&mut next);
+    }
+}

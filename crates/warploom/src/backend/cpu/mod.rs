@@ -1,0 +1,143 @@
+//! The CPU back end: picks a loop for a launch, and spreads its points over threads.
+
+mod loops;
+mod pace;
+
+use std::ops::Range;
+
+pub(crate) use loops::{Consumer, Loops, Simd};
+pub(crate) use pace::Pace;
+
+use crate::Result;
+use crate::lang;
+use crate::launch::{Call, Instance, Space};
+use crate::parameter::{Ownership, Role, hint};
+
+/// Points that a reduction folds in one piece. Pieces are joined pairwise, so the result is the same on any threads.
+const REDUCTION_PIECE: usize = 1 << 14;
+/// Into how many pieces a reduction of slow calls is cut, at least.
+const SLOW_PIECES: usize = 64;
+/// Pieces for each thread, so that one that is held up does not hold up the launch.
+const PIECES_PER_THREAD: usize = 4;
+
+/// A launch on the CPU, without its argument bytes. It borrows nothing, so a recording can keep it.
+pub(crate) struct Job<Total> {
+    instance: &'static Instance,
+    space: Space,
+    run: loops::Loop<Total>,
+}
+
+impl<Total: Send> Job<Total> {
+    #[inline]
+    pub fn new(call: &mut Call<'_, '_>, loops: &Loops<Total>) -> Self {
+        Self { instance: call.instance, space: call.space, run: loops.select(unit_hint(call, loops)) }
+    }
+
+    /// Runs kernel code, and turns its fault into an error.
+    #[inline]
+    pub fn guard<R>(&self, work: impl FnOnce() -> R) -> Result<R> {
+        lang::catch(work).map_err(|caught| {
+            let programs = [&self.instance.program].into_iter().chain(&self.instance.helpers);
+            let sites: Vec<_> = programs.flat_map(|program| program.sites.iter().cloned()).collect();
+            caught.into_fault(self.instance.name, &sites).into()
+        })
+    }
+
+    /// Folds all points, in an order that depends only on their number and the kernel.
+    ///
+    /// # Safety
+    ///
+    /// `bytes` are the arguments that the job was planned for, and their memory may be used.
+    #[inline]
+    pub unsafe fn fold(&self, bytes: &[u8], join: fn(Total, Total) -> Total) -> Result<Total> {
+        let count = self.space.count;
+        let slow = self.instance.work.is_none();
+        let piece = if slow { (count / SLOW_PIECES).clamp(1, REDUCTION_PIECE) } else { REDUCTION_PIECE };
+        // SAFETY: the caller's promise.
+        unsafe { self.spread(bytes, join, |_| piece) }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Job::fold`].
+    #[inline]
+    unsafe fn spread(&self, bytes: &[u8], join: fn(Total, Total) -> Total, piece: impl Fn(bool) -> usize) -> Result<Total> {
+        let (count, pace) = (self.space.count, &self.instance.pace);
+        // SAFETY: the caller's promise, and the ranges that this is given never overlap.
+        let run = |range| self.guard(|| unsafe { (self.run)(bytes, &self.space, range) });
+        if pace::is_surely_quick(count, self.instance.work) && count <= piece(false) {
+            return run(0..count);
+        }
+        let parallel = pace.is_worth_threads(count);
+        let timed = |range: Range<usize>| if range.start == 0 { pace.measure(range.len(), || run(range)) } else { run(range) };
+        let join = |left, right| self.guard(|| join(left, right));
+        halve(0..count, piece(parallel), parallel, &timed, &join)
+    }
+}
+
+impl Job<()> {
+    /// Calls the kernel at all points.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Job::fold`].
+    #[inline]
+    pub unsafe fn for_each(&self, bytes: &[u8]) -> Result<()> {
+        let count = self.space.count;
+        let share = || count.div_ceil(rayon::current_num_threads() * PIECES_PER_THREAD);
+        // Long pieces end on whole vectors and cache lines.
+        let piece = |parallel: bool| match parallel.then(share) {
+            None => count,
+            Some(share @ 1024..) => share.next_multiple_of(64),
+            Some(share) => share,
+        };
+        // SAFETY: the caller's promise.
+        unsafe { self.spread(bytes, |(), ()| (), piece) }
+    }
+}
+
+/// Cuts a range into pieces by halving, and joins their totals. Of several faults, the earliest is returned.
+fn halve<Total: Send>(
+    range: Range<usize>,
+    piece: usize,
+    parallel: bool,
+    run: &(dyn Fn(Range<usize>) -> Result<Total> + Sync),
+    join: &(dyn Fn(Total, Total) -> Result<Total> + Sync),
+) -> Result<Total> {
+    if range.len() <= piece {
+        return run(range);
+    }
+    let middle = range.start + range.len().div_ceil(piece) / 2 * piece;
+    let left = || halve(range.start..middle, piece, parallel, run, join);
+    let right = || halve(middle..range.end, piece, parallel, run, join);
+    if parallel {
+        let (left, right) = rayon::join(left, right);
+        join(left?, right?)
+    } else {
+        join(left()?, right()?)
+    }
+}
+
+/// Which unit-stride loop can run a launch: `FIRST_UNIT`, `LAST_UNIT`, or zero for neither.
+#[inline]
+fn unit_hint<Total>(call: &mut Call<'_, '_>, loops: &Loops<Total>) -> u8 {
+    let axis = call.space.fastest_axis();
+    let wanted = loops.hint_along(axis);
+    let single = call.space.extent[axis] == 1;
+    for leaf in 0..call.arguments.operands.len() {
+        let operand = &call.arguments.operands[leaf];
+        let fits = match &operand.role {
+            Role::Value => true,
+            Role::Whole(_) => operand.hint & wanted != 0,
+            Role::Follows(follower) => match follower.owns {
+                Ownership::Element => single || call.arguments.follow(leaf).strides[axis] == 1,
+                Ownership::Listed => operand.hint & hint::LAST_UNIT != 0,
+                Ownership::Row => true,
+            },
+        };
+        if !fits {
+            return 0;
+        }
+    }
+    wanted
+}

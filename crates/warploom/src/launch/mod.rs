@@ -1,0 +1,129 @@
+//! A kernel with its arguments, and the patterns in which it can be run.
+//!
+//! Each pattern is a file that adds methods to [`Launch`]. They erase the kernel's types at once, through
+//! [`Launch::prepare`], so that planning and the back ends are compiled once and not for every kernel.
+
+mod bounds;
+mod for_each;
+mod instance;
+mod kernel;
+mod pending;
+mod reduce;
+mod report;
+mod space;
+
+pub use bounds::Bounds;
+pub(crate) use bounds::Extents;
+pub use instance::Definition;
+pub(crate) use instance::{Helpers, Instance, translate};
+pub use kernel::{Body, Kernel, launch};
+pub use pending::Pending;
+pub use report::Report;
+pub(crate) use space::Space;
+
+use crate::parameter::{Arguments, Bind, FromPoint, Parameter};
+use crate::{Policy, Result, Stream, ThreadDirect};
+use space::Indexing;
+
+/// A call of a [`kernel`](macro@crate::kernel) that has not run yet. It holds the arguments, and nothing else happens
+/// until [`run`](Self::run), [`reduce`](Self::reduce) or the like is given a stream.
+///
+/// `P` is the type of its policy, if it has been given one.
+#[must_use = "a launch does nothing until it is run or reduced on a stream"]
+pub struct Launch<K, P = ThreadDirect> {
+    kernel: K,
+    bounds: Option<Extents>,
+    policy: Option<P>,
+    unconditional: bool,
+}
+
+/// The [`Parameter`] of all of a kernel's arguments together.
+type Parameters<K> = <<K as Kernel>::Bindings as Bind>::Parameter;
+
+/// A launch with its types erased, checked and planned.
+pub(crate) struct Call<'s, 'a> {
+    pub instance: &'static Instance,
+    pub arguments: &'s mut Arguments<'a>,
+    pub space: Space,
+    pub stream: &'s Stream,
+    /// The launch's own, or else the stream's.
+    pub policy: Option<&'s dyn Policy>,
+    /// Whether it runs even after a fault.
+    pub unconditional: bool,
+}
+
+/// What a pattern asks of [`Launch::prepare`].
+#[derive(Clone, Copy)]
+pub(crate) struct Needs {
+    /// The functions that it runs besides the kernel.
+    pub helpers: Helpers,
+    /// Whether points must be numbered in row-major order, whatever the arrays' layouts.
+    pub row_major: bool,
+}
+
+impl<K: Kernel, P: Policy> Launch<K, P> {
+    /// Sets the indices to call the kernel at: a range, or an array of ranges. A number stands for the range below it.
+    ///
+    /// Element arguments are taken at those very indices, which must lie within their shapes. Without this, the launch
+    /// covers the shape that they all have; with no index and no element arguments it is a single call.
+    #[inline]
+    pub fn over(self, bounds: impl Bounds) -> Self {
+        Self { bounds: Some(bounds.extents()), ..self }
+    }
+
+    /// Sets how a GPU spreads the calls over blocks and threads. The default needs no choice and is the fastest.
+    #[inline]
+    pub fn policy<Q: Policy>(self, policy: Q) -> Launch<K, Q> {
+        Launch { kernel: self.kernel, bounds: self.bounds, policy: Some(policy), unconditional: self.unconditional }
+    }
+
+    /// Runs even after a fault on the stream. The kernel must not be able to fault itself.
+    pub(crate) fn unconditional(self) -> Self {
+        Self { unconditional: true, ..self }
+    }
+
+    /// Binds and checks the arguments, plans the index space, and hands the result to a pattern.
+    #[inline(always)]
+    pub(crate) fn prepare<'a, R>(
+        &'a self,
+        stream: &Stream,
+        needs: Needs,
+        pattern: impl FnOnce(&mut Call<'_, 'a>) -> Result<R>,
+    ) -> Result<R> {
+        let instance = <K::Body>::definition().instance(instance::describe::<K::Body, Parameters<K>>, needs.helpers)?;
+        let indexing = const {
+            &Indexing {
+                index_rank: <<K::Body as Body>::Index>::RANK,
+                limits: <<K::Body as Body>::Index>::LIMITS,
+                list_rank: <Parameters<K>>::RANK,
+            }
+        };
+        Arguments::with(|arguments| {
+            self.kernel.bindings().bind(arguments);
+            let own_policy = self.policy.as_ref().map(|policy| policy as &dyn Policy);
+            let (policy, unconditional) = (own_policy.or(stream.policy.as_deref()), self.unconditional);
+            let mut call = Call { instance, arguments, space: Space::SINGLE, stream, policy, unconditional };
+            call.plan(indexing, self.bounds.as_ref(), needs.row_major)?;
+            pattern(&mut call)
+        })
+    }
+}
+
+impl Call<'_, '_> {
+    fn plan(&mut self, indexing: &Indexing, bounds: Option<&Extents>, row_major: bool) -> Result<()> {
+        if let Some((leaf, reason)) = self.arguments.refusal {
+            return Err(self.instance.blame(leaf, format_args!("{reason}")));
+        }
+        let here = self.stream.device();
+        for (used, &leaf) in self.arguments.uses.iter().zip(&self.arguments.users) {
+            if let Some(device) = used.device().filter(|&device| device != here) {
+                return Err(self.instance.blame(leaf.into(), format_args!("is on {device}, but the stream is on {here}")));
+            }
+        }
+        self.space.plan(self.instance, self.arguments, indexing, bounds, row_major)?;
+        match self.policy {
+            Some(policy) if self.space.count > 0 => policy.check(here).map_err(|error| self.instance.explain(error)),
+            _ => Ok(()),
+        }
+    }
+}

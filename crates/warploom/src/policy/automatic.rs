@@ -1,0 +1,75 @@
+//! The mapping that a launch gets when it names no policy. It is pure arithmetic on the launch and the device's limits.
+
+use warploom_driver::Limits;
+
+use super::Pattern;
+
+const THREADS: u32 = 256;
+/// The widest load or store that a thread can make.
+const PACK_BYTES: usize = 16;
+/// Bytes of each array that a thread should have in flight, for memory to be kept busy.
+const IN_FLIGHT_BYTES: usize = 32;
+/// How far a kernel's body may be unrolled, in operations.
+const UNROLLED_WORK: usize = 1024;
+/// A reduction's blocks for each multiprocessor: enough to even out, and few enough for the last to merge quickly.
+const REDUCTION_BLOCKS: u32 = 16;
+
+/// How a launch's arguments touch memory.
+pub(crate) struct Traffic {
+    /// In bytes, among the arguments that follow the index; zero if there are none.
+    pub widest_element: usize,
+    /// Whether there is one axis, and all arrays are elements that could be packed.
+    pub only_elements: bool,
+    /// Whether they all step by one element, or stand still.
+    pub contiguous: bool,
+}
+
+/// How many neighbouring points a thread takes as one pack, and how many packs.
+///
+/// For a reduction this fixes the order of the sum, so there strides have no say.
+pub(crate) fn points_per_thread(traffic: &Traffic, work: Option<usize>, pattern: Pattern) -> (usize, usize) {
+    let budget = work.map_or(1, |work| 1 << (UNROLLED_WORK / work.max(1)).max(1).ilog2());
+    let element = if traffic.widest_element == 0 { 8 } else { traffic.widest_element };
+    let packs = traffic.widest_element > 0 && traffic.only_elements && (traffic.contiguous || pattern == Pattern::Reduce);
+    let width = if packs { (PACK_BYTES / element).clamp(1, budget) } else { 1 };
+    let in_flight = if pattern == Pattern::Reduce { 2 * IN_FLIGHT_BYTES } else { IN_FLIGHT_BYTES };
+    (width, (in_flight / (element * width)).clamp(1, 8).min(budget / width))
+}
+
+/// The blocks and threads for a number of packs, of which each thread takes `items` at a time.
+pub(crate) fn default_grid(packs: usize, items: usize, pattern: Pattern, limits: &Limits) -> (u32, u32) {
+    let threads = THREADS.min(limits.max_block);
+    let mut most = limits.max_blocks(threads);
+    if pattern == Pattern::Reduce {
+        most = most.min(limits.multiprocessors * REDUCTION_BLOCKS);
+    }
+    (packs.div_ceil(threads as usize * items).clamp(1, most as usize) as u32, threads)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn vectors(widest_element: usize, contiguous: bool) -> Traffic {
+        Traffic { widest_element, only_elements: true, contiguous }
+    }
+
+    #[test]
+    fn light_kernels_move_sixteen_bytes_at_a_time() {
+        assert_eq!(points_per_thread(&vectors(2, true), Some(10), Pattern::ForEach), (8, 2));
+        assert_eq!(points_per_thread(&vectors(8, true), Some(10), Pattern::ForEach), (2, 2));
+        assert_eq!(points_per_thread(&vectors(8, false), Some(10), Pattern::ForEach), (1, 4));
+    }
+
+    #[test]
+    fn long_kernels_are_not_unrolled() {
+        assert_eq!(points_per_thread(&vectors(2, true), None, Pattern::ForEach), (1, 1));
+        assert_eq!(points_per_thread(&vectors(2, true), Some(5000), Pattern::Reduce), (1, 1));
+    }
+
+    #[test]
+    fn a_reduction_is_mapped_alike_at_any_stride() {
+        let mapping = |contiguous| points_per_thread(&vectors(4, contiguous), Some(10), Pattern::Reduce);
+        assert_eq!(mapping(true), mapping(false));
+    }
+}

@@ -1,0 +1,151 @@
+//! The state that a stream's handles share, and the ordering of one queue after another.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+
+use warploom_driver::{self as driver, Driver};
+
+use super::channel::{Allocation, Channel};
+use super::claims::Claim;
+use super::slots::Slots;
+use crate::array::Use;
+use crate::sync::lock;
+use crate::{Device, Result};
+
+/// What every clone of a stream points to.
+pub(crate) struct Queue {
+    /// Never zero and never reused.
+    pub id: u64,
+    pub device: Device,
+    pub gpu: Option<GpuQueue>,
+}
+
+/// What a launch may do besides computing.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Effects {
+    pub faults: bool,
+    pub prints: bool,
+}
+
+pub(crate) struct GpuQueue {
+    pub channel: Arc<Channel>,
+    pub slots: Slots,
+    /// Streams whose fault this one may yet inherit. Channels do not point back, so there is no cycle.
+    upstream: Mutex<Vec<Arc<Channel>>>,
+    scratch: Mutex<Option<Arc<Allocation>>>,
+}
+
+/// How many streams are kept alive for their faults before the host waits to let them go.
+const MAX_UPSTREAM: usize = 64;
+
+impl Queue {
+    pub fn new(device: &Device, adopted: Option<driver::Stream>) -> Result<Self> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        let gpu = device.gpu().map(|gpu| Channel::new(gpu, adopted)).transpose()?.map(|channel| {
+            let channel = Arc::new(channel);
+            GpuQueue { slots: Slots::new(&channel), channel, upstream: Mutex::default(), scratch: Mutex::default() }
+        });
+        Ok(Self { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), device: device.clone(), gpu })
+    }
+
+    /// Calls `work`, which does or queues something here, in order with every other use of the arrays.
+    #[inline]
+    pub fn access<R>(self: &Arc<Self>, uses: &[Use<'_>], work: impl FnOnce() -> Result<R>) -> Result<R> {
+        let recorded = uses.iter().flat_map(|used| used.unsettled(self)).any(|buffer| buffer.is_recorded());
+        let _claim = if recorded { Some(Claim::of_uses(uses)?) } else { None };
+        if self.gpu.is_none() {
+            return work();
+        }
+        self.attract(uses)?;
+        let result = work();
+        // Another thread may have drawn a shared array to its stream before the work was queued. Drawing it back puts
+        // whatever comes next, its release included, after both.
+        std::sync::atomic::fence(Ordering::SeqCst);
+        self.attract(uses)?;
+        result
+    }
+
+    fn attract(self: &Arc<Self>, uses: &[Use<'_>]) -> Result<()> {
+        uses.iter().flat_map(|used| used.unsettled(self)).try_for_each(|buffer| buffer.move_to(self))
+    }
+}
+
+impl GpuQueue {
+    /// Calls the driver to queue work that has the given effects.
+    pub fn enqueue(
+        &self,
+        effects: Effects,
+        call: impl FnOnce(&dyn Driver, driver::Stream) -> driver::Result<()>,
+    ) -> Result<()> {
+        let channel = &*self.channel;
+        let _printing = effects.prints.then(|| channel.start_printing());
+        call(channel.driver(), channel.raw)?;
+        if effects.faults {
+            channel.note_risk();
+        }
+        Ok(())
+    }
+
+    /// Makes later work wait for what `earlier` now holds, and inherit its fault.
+    pub fn follow(&self, earlier: &Self) -> Result<()> {
+        let (driver, at_risk) = (self.channel.driver(), earlier.channel.is_at_risk());
+        let event = driver.create_event(false)?;
+        // SAFETY: the event and both streams are live and of this device; a wait outlives its event.
+        unsafe {
+            let ordered = (driver.record_event(event, earlier.channel.raw))
+                .and_then(|()| driver.order_after(self.channel.raw, event));
+            driver.destroy_event(event);
+            ordered?;
+        }
+        if at_risk { self.inherit_fault(earlier) } else { Ok(()) }
+    }
+
+    /// Queues the step that takes over the fault of `earlier`, a queue of the same device.
+    pub fn inherit_fault(&self, earlier: &Self) -> Result<()> {
+        let mut sources = lock(&earlier.upstream).clone();
+        sources.push(earlier.channel.clone());
+        let mut upstream = lock(&self.upstream);
+        if upstream.len() >= MAX_UPSTREAM {
+            self.channel.wait()?;
+            upstream.retain(|channel| channel.fault_origin().is_some());
+        }
+        for source in sources {
+            if !upstream.iter().chain([&self.channel]).any(|known| Arc::ptr_eq(known, &source)) {
+                upstream.push(source);
+            }
+        }
+        // SAFETY: `upstream` keeps the other channel until a wait that starts after this lock is released.
+        unsafe { self.channel.forward_fault_from(&earlier.channel) }
+    }
+
+    /// Waits, prints, and takes the fault; an inherited one is also cleared where it came from.
+    pub fn synchronize(&self) -> Result<()> {
+        let upstream = std::mem::take(&mut *lock(&self.upstream));
+        let Some((origin, fault)) = self.channel.settle()? else { return Ok(()) };
+        for channel in upstream.iter().filter(|channel| channel.fault_origin() == Some(origin)) {
+            channel.settle()?;
+        }
+        Err(fault)
+    }
+
+    /// Device memory that one launch may use from its start to its end. Launches of a stream never overlap, so
+    /// all host threads share it.
+    pub fn scratch(&self, bytes: usize) -> Result<Arc<Allocation>> {
+        let mut scratch = lock(&self.scratch);
+        match &*scratch {
+            Some(allocation) if allocation.bytes >= bytes => Ok(allocation.clone()),
+            _ => {
+                let allocation = Allocation::new(&self.channel, bytes.next_power_of_two().max(64 << 10))?;
+                Ok(scratch.insert(Arc::new(allocation)).clone())
+            }
+        }
+    }
+}
+
+impl Drop for GpuQueue {
+    fn drop(&mut self) {
+        if let Err(error) = self.synchronize() {
+            super::channel::report_unread(&error);
+        }
+    }
+}
