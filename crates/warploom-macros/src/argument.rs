@@ -41,14 +41,16 @@ pub(crate) fn expand(item: TokenStream) -> Result<TokenStream> {
     let (elided, lasting) = (elide.apply(&own_type), Rename { item: &item, to: "'static" }.apply(&own_type));
 
     let mut generics = item.generics.clone();
-    generics.params = generics.params.into_iter().filter(|parameter| !matches!(parameter, GenericParam::Lifetime(_))).collect();
+    generics.params =
+        generics.params.into_iter().filter(|parameter| !matches!(parameter, GenericParam::Lifetime(_))).collect();
     generics.type_params_mut().for_each(|parameter| parameter.bounds.push(parse_quote!(::warploom::lang::Element)));
     crate::device::strengthen(&mut generics);
 
     let (mut twin_generics, mut declarations, mut bindings) = (generics.clone(), Vec::new(), Vec::new());
     let (mut holders, mut held) = (Vec::new(), Vec::new());
     for (position, field) in fields.named.iter().enumerate() {
-        let supplied = Supplied { ty: elide.apply(&field.ty), constant: take_marker(&mut field.attrs.clone(), "constant")? };
+        let supplied =
+            Supplied { ty: elide.apply(&field.ty), constant: take_marker(&mut field.attrs.clone(), "constant")? };
         let (holder, bound, ty) = (format_ident!("Field{position}"), supplied.bound(), &supplied.ty);
         if supplied.constant {
             held.push(quote!(#ty));

@@ -28,7 +28,8 @@ impl Supplied {
         if let Type::Reference(reference) = bare(ty)
             && let Type::Slice(slice) = bare(&reference.elem)
         {
-            let (marker, element) = (if reference.mutability.is_some() { quote!(SliceMut) } else { quote!(Slice) }, &slice.elem);
+            let (marker, element) =
+                (if reference.mutability.is_some() { quote!(SliceMut) } else { quote!(Slice) }, &slice.elem);
             return quote_spanned!(ty.span()=> fn(::warploom::#marker<#element>));
         }
         quote_spanned!(ty.span()=> fn(#ty))

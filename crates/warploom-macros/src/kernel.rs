@@ -24,23 +24,35 @@ impl Parameters {
         let mut parameters = Self::default();
         for (position, input) in function.sig.inputs.iter_mut().enumerate() {
             let FnArg::Typed(input) = input else {
-                return Err(Error::new_spanned(input, "a kernel is a free function; pass `self` as a struct parameter"));
+                return Err(Error::new_spanned(
+                    input,
+                    "a kernel is a free function; pass `self` as a struct parameter",
+                ));
             };
-            let (index, constant) = (take_marker(&mut input.attrs, "index")?, take_marker(&mut input.attrs, "constant")?);
+            let (index, constant) =
+                (take_marker(&mut input.attrs, "index")?, take_marker(&mut input.attrs, "constant")?);
             let name = match &*input.pat {
                 Pat::Ident(pattern) => pattern.ident.clone(),
-                pattern => format_ident!("parameter_{}", position + 1, span = Span::mixed_site().located_at(pattern.span())),
+                pattern => {
+                    format_ident!("parameter_{}", position + 1, span = Span::mixed_site().located_at(pattern.span()))
+                }
             };
             parameters.labels.push(name.unraw().to_string());
             let ty = (*input.ty).clone();
             match (index, constant) {
                 (true, true) => return Err(Error::new_spanned(input, "the `#[index]` cannot be `#[constant]`")),
                 (true, _) if parameters.index.is_some() => {
-                    return Err(Error::new_spanned(input, "a kernel has one `#[index]`; for several axes use an array"));
+                    return Err(Error::new_spanned(
+                        input,
+                        "a kernel has one `#[index]`; for several axes use an array",
+                    ));
                 }
                 (true, _) => parameters.index = Some((position, ty)),
                 _ if matches!(ty, Type::ImplTrait(_)) => {
-                    return Err(Error::new_spanned(ty, "a kernel's parameter cannot be `impl Trait`; name a type parameter"));
+                    return Err(Error::new_spanned(
+                        ty,
+                        "a kernel's parameter cannot be `impl Trait`; name a type parameter",
+                    ));
                 }
                 _ => parameters.supplied.push((name, Supplied { ty, constant })),
             }
@@ -67,7 +79,8 @@ pub(crate) fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStr
     let (clause, arguments) = (&generics.where_clause, generic_arguments(&generics));
 
     // The wrapper is the item that callers see. Lint levels on it also cover the function inside.
-    let attributes = function.attrs.extract_if(.., |attribute| !attribute.path().is_ident("inline")).collect::<Vec<_>>();
+    let attributes =
+        function.attrs.extract_if(.., |attribute| !attribute.path().is_ident("inline")).collect::<Vec<_>>();
     function.attrs.clear();
     let visibility = std::mem::replace(&mut function.vis, Visibility::Inherited);
     let (name, unsafety) = (&function.sig.ident, function.sig.unsafety);
@@ -80,7 +93,8 @@ pub(crate) fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStr
         if supplied.constant { quote!(#name: #ty) } else { quote_spanned!(ty.span()=> #name: impl #bound) }
     });
     let bindings = list(parameters.supplied.iter().map(|(name, supplied)| supplied.binding(name)));
-    let (body, local) = (body(&function, &generics, &parameters, &output, contract), Ident::new("bindings", Span::mixed_site()));
+    let (body, local) =
+        (body(&function, &generics, &parameters, &output, contract), Ident::new("bindings", Span::mixed_site()));
     let (fn_token, generic_parameters) = (function.sig.fn_token, &generics.params);
     Ok(quote! {
         #(#attributes)*
@@ -103,7 +117,13 @@ pub(crate) fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStr
 }
 
 /// A type that stands for the function with its own generics, and none of its caller's.
-fn body(function: &ItemFn, generics: &syn::Generics, parameters: &Parameters, output: &TokenStream, contract: bool) -> TokenStream {
+fn body(
+    function: &ItemFn,
+    generics: &syn::Generics,
+    parameters: &Parameters,
+    output: &TokenStream,
+    contract: bool,
+) -> TokenStream {
     let (name, labels, arguments) = (&function.sig.ident, &parameters.labels, generic_arguments(generics));
     let label = name.unraw().to_string();
     let (index, values) = (Ident::new("index", Span::mixed_site()), Ident::new("values", Span::mixed_site()));

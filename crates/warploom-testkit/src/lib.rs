@@ -49,7 +49,9 @@ pub fn device(name: &str) -> Option<Device> {
     match found {
         Ok(Some(device)) => return Some(device),
         Ok(None) => skip("there is no GPU"),
-        Err(error @ Error::Driver(DriverError::Unusable { .. })) if name != "gpu" => skip_for_want_of_tool(&error.to_string()),
+        Err(error @ Error::Driver(DriverError::Unusable { .. })) if name != "gpu" => {
+            skip_for_want_of_tool(&error.to_string())
+        }
         Err(error) => panic!("{error}"),
     }
     None

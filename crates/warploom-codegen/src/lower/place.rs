@@ -136,7 +136,7 @@ impl Lowering {
             Place::Variable(id) if self.variables[*id].mutable => return None,
             Place::Variable(id) => {
                 return Some(match self.known.get(id) {
-                    Some(Value::Copy(operand)) => operand.clone(),
+                    Some(Value::Copy(operand)) if self.type_of(operand) == self.variables[*id].ty => operand.clone(),
                     _ => Operand::Variable(*id),
                 });
             }

@@ -54,7 +54,8 @@ impl Parameters {
         }
 
         let staged: String = this.staged.iter().map(|staged| format!(", {}* {}", staged.ty, staged.name)).collect();
-        let passed: String = (0..kernel.body.parameters.len()).map(|position| format!(", parameter{position}")).collect();
+        let passed: String =
+            (0..kernel.body.parameters.len()).map(|position| format!(", parameter{position}")).collect();
         lines.push(format!("return {body_name}(cx, result{passed});"));
         this.call = format!(
             "WL_FN bool call(const Arguments& arguments, Context& cx, const Point& point, Result& result{staged}) {{\n    {}\n}}\n",
@@ -64,7 +65,15 @@ impl Parameters {
     }
 
     /// Declares a leaf, and gives the statement that sets its parameter.
-    fn leaf(&mut self, leaf: &Leaf, name: &str, hint: u8, constants: &mut &[u8], mapping: &Mapping, unit: &mut Unit) -> Option<String> {
+    fn leaf(
+        &mut self,
+        leaf: &Leaf,
+        name: &str,
+        hint: u8,
+        constants: &mut &[u8],
+        mapping: &Mapping,
+        unit: &mut Unit,
+    ) -> Option<String> {
         let fields: String = leaf.path.names[1..].iter().map(|field| format!(".{}", field_name(field))).collect();
         let target = format!("parameter{}{fields}", leaf.path.parameter);
         match &leaf.kind {

@@ -51,7 +51,8 @@ pub fn reduce(kernel: &Kernel<'_>, reduction: &Reduction<'_>) -> Generated {
     writer.function("reducer_join", join);
     let output = writer.function("reducer_finish", finish);
 
-    let atomic = merging != Merging::Ordered && matches!(identity.result, Type::Scalar(scalar) if Scalar::size(scalar) >= 4);
+    let atomic =
+        merging != Merging::Ordered && matches!(identity.result, Type::Scalar(scalar) if Scalar::size(scalar) >= 4);
     let pattern = format!(
         "typedef {accumulator} Accumulator;\ntypedef {output} Output;\n\
          constexpr bool ATOMIC = {atomic}, ADDS = {adds}, TO_HOST = {to_host}, CAN_FAULT = {can_fault};\n\n{}",

@@ -6,9 +6,11 @@ use super::Mapping;
 use super::parameters::Staged;
 
 pub(super) fn locate(mapping: &Mapping) -> String {
-    let mut text = String::from("WL_FN Point locate(const Arguments& arguments, Count position) {\n    Point point = {};\n");
+    let mut text =
+        String::from("WL_FN Point locate(const Arguments& arguments, Count position) {\n    Point point = {};\n");
     for (step, axis) in mapping.order[..mapping.rank].iter().enumerate() {
-        let along = if step + 1 < mapping.rank { format!("take(position, arguments.axes[{step}])") } else { "position".into() };
+        let along =
+            if step + 1 < mapping.rank { format!("take(position, arguments.axes[{step}])") } else { "position".into() };
         let _ = writeln!(text, "    point.at[{axis}] = i64(Count(arguments.axes[{step}].lower) + {along});");
     }
     text + "    return point;\n}\n"
@@ -21,7 +23,10 @@ pub(super) fn visit(staged: &[Staged], mapping: &Mapping) -> String {
     let [mut registers, mut loads, mut copies, mut addresses, mut stores] = [const { String::new() }; 5];
     for Staged { name, ty, writes, packed, find, stride } in staged {
         let access = format!("<WHOLE && {packed}, LANES>({name}_address[item], {stride}");
-        let _ = writeln!(registers, "    {ty}* {name}_address[PACKS];\n    Pack<{ty}, LANES> {name}_old[PACKS], {name}[PACKS];");
+        let _ = writeln!(
+            registers,
+            "    {ty}* {name}_address[PACKS];\n    Pack<{ty}, LANES> {name}_old[PACKS], {name}[PACKS];"
+        );
         let _ = writeln!(loads, "        {{ {ty}* address; {find} {name}_address[item] = address; }}");
         let _ = writeln!(loads, "        {name}_old[item] = load{access});");
         let _ = writeln!(copies, "        {name}[item] = {name}_old[item];");
@@ -30,7 +35,8 @@ pub(super) fn visit(staged: &[Staged], mapping: &Mapping) -> String {
             let _ = writeln!(stores, "        store{access}, {name}[item]);");
         }
     }
-    let each_pack = "    WL_UNROLL for (int item = 0; item < PACKS; ++item) if (item == 0 || first + item * step < end) {";
+    let each_pack =
+        "    WL_UNROLL for (int item = 0; item < PACKS; ++item) if (item == 0 || first + item * step < end) {";
     let fastest = mapping.order[0];
     format!(
         "template <bool WHOLE, int LANES, int PACKS, class Sink>

@@ -20,7 +20,9 @@ fn of_all(body: &[Statement]) -> Option<usize> {
 fn of_one(statement: &Statement) -> Option<usize> {
     match statement {
         Statement::Let(_, Value::Math(..)) | Statement::Print { .. } => Some(MATH),
-        Statement::Let(_, Value::Binary(..) | Value::Unary(..) | Value::Offset(..) | Value::Intrinsic { .. }) => Some(1),
+        Statement::Let(_, Value::Binary(..) | Value::Unary(..) | Value::Offset(..) | Value::Intrinsic { .. }) => {
+            Some(1)
+        }
         Statement::If(_, then, otherwise) => Some(1 + of_all(then)? + of_all(otherwise)?),
         Statement::Block(_, body) => of_all(body),
         Statement::Count { start, end, body, .. } => {

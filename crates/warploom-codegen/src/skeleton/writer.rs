@@ -24,7 +24,8 @@ fn status() -> String {
 /// A name as part of a C++ identifier.
 pub(super) fn identifier(name: &str) -> String {
     let name = name.replace("r#", "");
-    let words: Vec<_> = name.split(|character: char| !character.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let words: Vec<_> =
+        name.split(|character: char| !character.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let joined = words.join("_");
     if joined.starts_with(|first: char| first.is_ascii_alphabetic()) { joined } else { format!("unnamed{joined}") }
 }

@@ -49,7 +49,12 @@ impl Buffer {
     }
 
     /// Allocates `count` elements, and gives the address of the first. It is never null.
-    pub(crate) fn allocate(element: Layout, count: usize, zeroed: bool, queue: &Arc<Queue>) -> Result<(Arc<Self>, *mut u8)> {
+    pub(crate) fn allocate(
+        element: Layout,
+        count: usize,
+        zeroed: bool,
+        queue: &Arc<Queue>,
+    ) -> Result<(Arc<Self>, *mut u8)> {
         let wanted = element.size() as u128 * count as u128;
         let exhausted = || Error::OutOfMemory { device: queue.device.to_string(), bytes: wanted };
         let bytes = isize::try_from(wanted).map_err(|_| exhausted())? as usize;

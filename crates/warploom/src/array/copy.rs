@@ -98,7 +98,11 @@ impl<T: Element, const N: usize, S: StorageMut> ArrayBase<T, N, S> {
     }
 }
 
-fn transfer<T: Element, const N: usize>(mut to: ArrayViewMut<T, N>, from: ArrayView<T, N>, stream: &Stream) -> Result<()> {
+fn transfer<T: Element, const N: usize>(
+    mut to: ArrayViewMut<T, N>,
+    from: ArrayView<T, N>,
+    stream: &Stream,
+) -> Result<()> {
     if to.shape != from.shape {
         refuse!("cannot copy from shape {:?} to shape {:?}", from.shape, to.shape);
     }
@@ -108,7 +112,8 @@ fn transfer<T: Element, const N: usize>(mut to: ArrayViewMut<T, N>, from: ArrayV
     }
     let (writer, reader) = (to.own_stream(stream)?, from.own_stream(stream)?);
     let bytes = to.len() * size_of::<T>();
-    let alike = [Order::RowMajor, Order::ColumnMajor].into_iter().any(|order| to.is_packed(order) && from.is_packed(order));
+    let alike =
+        [Order::RowMajor, Order::ColumnMajor].into_iter().any(|order| to.is_packed(order) && from.is_packed(order));
     let (to_address, from_address) = (to.pointer as Address, from.pointer as Address);
 
     match (&writer.queue.gpu, &reader.queue.gpu) {

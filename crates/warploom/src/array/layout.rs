@@ -65,7 +65,10 @@ pub(super) fn reach(shape: &[usize], strides: &[isize]) -> (i128, i128) {
 /// How far apart, in elements, the ends of an existing array are.
 #[inline]
 pub(crate) fn span(shape: &[usize], strides: &[isize]) -> usize {
-    let lengths = shape.iter().zip(strides).map(|(extent, stride)| extent.saturating_sub(1).saturating_mul(stride.unsigned_abs()));
+    let lengths = shape
+        .iter()
+        .zip(strides)
+        .map(|(extent, stride)| extent.saturating_sub(1).saturating_mul(stride.unsigned_abs()));
     lengths.fold(0, usize::saturating_add)
 }
 
@@ -127,7 +130,9 @@ mod tests {
 
     #[test]
     fn two_axes_are_distinct_exactly_when_no_offsets_meet() {
-        for (rows, columns, down, across) in (0..4 * 4 * 13 * 13).map(|n| (n % 4 + 1, n / 4 % 4 + 1, n / 16 % 13, n / 208)) {
+        for (rows, columns, down, across) in
+            (0..4 * 4 * 13 * 13).map(|n| (n % 4 + 1, n / 4 % 4 + 1, n / 16 % 13, n / 208))
+        {
             let strides = [down as isize - 6, across as isize - 6];
             let offset = |n: usize| (n / columns) as isize * strides[0] + (n % columns) as isize * strides[1];
             let offsets: std::collections::HashSet<_> = (0..rows * columns).map(offset).collect();

@@ -40,7 +40,11 @@ impl<T: Element, S: ViewStorage> ListBase<T, S> {
             if view.len() != length {
                 refuse!("vector {number} of the list has length {}, but the first has length {length}", view.len());
             } else if view.device() != stream.device() {
-                refuse!("vector {number} of the list is on {}, but the stream is on {}", view.device(), stream.device());
+                refuse!(
+                    "vector {number} of the list is on {}, but the stream is on {}",
+                    view.device(),
+                    stream.device()
+                );
             }
         }
         let uneven = views.iter().any(|view| view.strides[0] != stride);
@@ -49,7 +53,13 @@ impl<T: Element, S: ViewStorage> ListBase<T, S> {
         let entries = Array::from_slice(&addresses.chain(strides).collect::<Vec<_>>(), stream)?;
         let strides = if uneven { entries.pointer.wrapping_add(views.len()).cast() } else { std::ptr::null_mut() };
         Ok(Self {
-            table: Table { addresses: entries.pointer.cast(), strides, offset: 0, stride, shape: [views.len(), length] },
+            table: Table {
+                addresses: entries.pointer.cast(),
+                strides,
+                offset: 0,
+                stride,
+                shape: [views.len(), length],
+            },
             entries,
             vectors: Group::new(views.iter().filter_map(|view| view.storage.buffer().cloned()).collect()),
             borrows_host: views.iter().any(|view| view.storage.buffer().is_none()),

@@ -12,8 +12,8 @@ mod storage;
 use std::fmt;
 
 pub(crate) use buffer::{Buffer, Group, Use};
-pub use layout::{MAX_RANK, Order};
 pub(crate) use layout::span;
+pub use layout::{MAX_RANK, Order};
 pub use list::{ArrayList, ArrayListMut, ListBase};
 pub use ranges::{Ranges, Shape};
 pub use storage::{Exclusive, Owned, Shared, Storage, StorageMut, ViewStorage};

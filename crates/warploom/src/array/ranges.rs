@@ -55,7 +55,14 @@ macro_rules! single_ranges {
     )*};
 }
 
-single_ranges!(Range<usize>, RangeInclusive<usize>, RangeFrom<usize>, RangeTo<usize>, RangeToInclusive<usize>, RangeFull);
+single_ranges!(
+    Range<usize>,
+    RangeInclusive<usize>,
+    RangeFrom<usize>,
+    RangeTo<usize>,
+    RangeToInclusive<usize>,
+    RangeFull
+);
 
 macro_rules! tuple_ranges {
     ($rank:literal: $($range:ident $axis:tt),*) => {

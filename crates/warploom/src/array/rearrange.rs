@@ -62,7 +62,9 @@ impl<T: Element, const N: usize, S: Storage> ArrayBase<T, N, S> {
         }
         match layout::reshaped(&self.shape, &self.strides, shape) {
             Some(strides) => Ok(self.rearranged(0, shape, strides)),
-            None => refuse!("shape {:?} with strides {:?} cannot become {shape:?} without a copy", self.shape, self.strides),
+            None => {
+                refuse!("shape {:?} with strides {:?} cannot become {shape:?} without a copy", self.shape, self.strides)
+            }
         }
     }
 
@@ -112,12 +114,19 @@ impl<T: Element, S: Storage> ArrayBase<T, 1, S> {
     /// # Errors
     ///
     /// If an element would fall outside the vector, or if the result can be written and two indices may meet.
-    pub fn strided<const M: usize>(self, offset: usize, shape: [usize; M], strides: [isize; M]) -> Result<ArrayBase<T, M, S>> {
+    pub fn strided<const M: usize>(
+        self,
+        offset: usize,
+        shape: [usize; M],
+        strides: [isize; M],
+    ) -> Result<ArrayBase<T, M, S>> {
         if layout::count(&shape)? > 0 {
             let (lowest, highest) = layout::reach(&shape, &strides);
             if offset as i128 + lowest < 0 || offset as i128 + highest >= self.len() as i128 {
                 let length = self.len();
-                refuse!("shape {shape:?} with strides {strides:?} at offset {offset} reaches outside {length} elements");
+                refuse!(
+                    "shape {shape:?} with strides {strides:?} at offset {offset} reaches outside {length} elements"
+                );
             }
         }
         if S::MUTABLE {

@@ -30,7 +30,12 @@ pub struct Definition {
 
 impl Definition {
     /// `index` is the position of the `#[index]` among `parameters`.
-    pub const fn new(name: &'static str, parameters: &'static [&'static str], index: Option<usize>, contract: bool) -> Self {
+    pub const fn new(
+        name: &'static str,
+        parameters: &'static [&'static str],
+        index: Option<usize>,
+        contract: bool,
+    ) -> Self {
         Self { name, parameters, index, contract, instances: Chain::new() }
     }
 

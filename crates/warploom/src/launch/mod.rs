@@ -117,7 +117,9 @@ impl Call<'_, '_> {
         let here = self.stream.device();
         for (used, &leaf) in self.arguments.uses.iter().zip(&self.arguments.users) {
             if let Some(device) = used.device().filter(|&device| device != here) {
-                return Err(self.instance.blame(leaf.into(), format_args!("is on {device}, but the stream is on {here}")));
+                return Err(self
+                    .instance
+                    .blame(leaf.into(), format_args!("is on {device}, but the stream is on {here}")));
             }
         }
         self.space.plan(self.instance, self.arguments, indexing, bounds, row_major)?;

@@ -55,7 +55,9 @@ impl<K: Kernel, P: Policy> Launch<K, P> {
 
     /// Compiles the kernel that [`reduce`](Self::reduce) would use on a GPU's stream, and runs nothing.
     pub fn report_reduce<R: Reducer<K::Output>>(self, _reducer: R, stream: &Stream) -> Result<Report> {
-        self.prepare(stream, needs::<K::Output, R>(), |call| Ok(Report::new(compile(call, Destination::Host, R::ADDS)?.1)))
+        self.prepare(stream, needs::<K::Output, R>(), |call| {
+            Ok(Report::new(compile(call, Destination::Host, R::ADDS)?.1))
+        })
     }
 }
 
@@ -74,11 +76,15 @@ fn trees<T: Element, R: Reducer<T>>() -> Vec<fn() -> Function> {
     ]
 }
 
-fn to_host<T: Element, R: Reducer<T>>(call: &mut Call<'_, '_>, loops: &Loops<R::Accumulator>) -> Result<Pending<R::Output>> {
+fn to_host<T: Element, R: Reducer<T>>(
+    call: &mut Call<'_, '_>,
+    loops: &Loops<R::Accumulator>,
+) -> Result<Pending<R::Output>> {
     if call.stream.device().is_cpu() {
         let job = cpu::Job::new(call, loops);
         // SAFETY: the job is given the bytes that it was planned for.
-        let total = call.stream.queue.access(&call.arguments.uses, || unsafe { fold::<T, R>(&job, call.arguments.bytes()) });
+        let total =
+            call.stream.queue.access(&call.arguments.uses, || unsafe { fold::<T, R>(&job, call.arguments.bytes()) });
         return total.map(Pending::ready);
     }
     let pending = Pending::awaited(call.stream)?;

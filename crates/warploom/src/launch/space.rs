@@ -76,7 +76,9 @@ impl Space {
         let mut followers = followers(arguments);
         let Some((first_leaf, first)) = followers.next() else {
             if indexing.index_rank > 0 {
-                return Err(instance.refusal(format_args!("no element argument gives it a shape, so it needs `.over(..)`")));
+                return Err(
+                    instance.refusal(format_args!("no element argument gives it a shape, so it needs `.over(..)`"))
+                );
             }
             return Ok(0);
         };
@@ -84,7 +86,9 @@ impl Space {
             if other.rank != first.rank || (0..first.rank).any(|axis| other.shape[axis] != first.shape[axis]) {
                 let (shape, expected) = (&other.shape[..other.rank], &first.shape[..first.rank]);
                 let name = &instance.leaves[first_leaf].path;
-                return Err(instance.blame(leaf, format_args!("has shape {shape:?}, but `{name}` has shape {expected:?}")));
+                return Err(
+                    instance.blame(leaf, format_args!("has shape {shape:?}, but `{name}` has shape {expected:?}"))
+                );
             }
         }
         self.extent = first.shape;
@@ -125,7 +129,8 @@ impl Space {
         for axis in (0..rank).filter(|_| self.count > 0) {
             let range = self.lower[axis] as i128..self.lower[axis] as i128 + self.extent[axis] as i128;
             if range.start < least || range.end - 1 > greatest {
-                let reason = format_args!("its index type holds {least} to {greatest}, but the launch covers {range:?}");
+                let reason =
+                    format_args!("its index type holds {least} to {greatest}, but the launch covers {range:?}");
                 return Err(instance.refusal(reason));
             }
         }
@@ -144,7 +149,10 @@ impl Space {
             // A stride of zero wraps to the end, so that a broadcast axis is never the fastest.
             order.sort_by_key(|&axis| strides[axis as usize].unsigned_abs().wrapping_sub(1));
         } else {
-            let view = arguments.operands.iter().find(|operand| matches!(operand.role, Role::Whole(rank) if rank == self.rank));
+            let view = arguments
+                .operands
+                .iter()
+                .find(|operand| matches!(operand.role, Role::Whole(rank) if rank == self.rank));
             if view.is_some_and(|view| view.hint & (hint::FIRST_UNIT | hint::LAST_UNIT) == hint::FIRST_UNIT) {
                 order.reverse();
             }
@@ -160,7 +168,8 @@ impl Space {
         let mut merged = Self { rank: 0, count: self.count, ..Self::SINGLE };
         // The old axis whose stride each new axis takes.
         let mut sources = [0; MAX_RANK];
-        for axis in self.order[..self.rank].iter().map(|&axis| usize::from(axis)).filter(|&axis| self.extent[axis] > 1) {
+        for axis in self.order[..self.rank].iter().map(|&axis| usize::from(axis)).filter(|&axis| self.extent[axis] > 1)
+        {
             let joins = merged.rank > 0
                 && leaves.iter().all(|&(leaf, ..)| {
                     let (strides, last) = (arguments.follow(leaf).strides, merged.rank - 1);

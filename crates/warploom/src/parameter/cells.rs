@@ -45,7 +45,8 @@ impl<T: Element, const N: usize> Cells<T, N> {
     /// The bits of [`hint`] that hold.
     #[inline(always)]
     pub fn hint(&self) -> u8 {
-        let unit = |axis: usize, bit| if axis >= N || self.strides[axis] == 1 || self.shape[axis] <= 1 { bit } else { 0 };
+        let unit =
+            |axis: usize, bit| if axis >= N || self.strides[axis] == 1 || self.shape[axis] <= 1 { bit } else { 0 };
         let units = unit(0, hint::FIRST_UNIT) | unit(N.wrapping_sub(1), hint::LAST_UNIT);
         units | hint::narrow_if(span(&self.shape, &self.strides))
     }

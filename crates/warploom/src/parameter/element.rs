@@ -102,7 +102,11 @@ unsafe impl<R: Reference> Parameter for Strided<R> {
     type Value = R;
 
     fn describe(paths: &[Path], leaves: &mut Vec<Leaf>) -> Result<()> {
-        let kind = LeafKind::Element { ty: <R::Target as crate::lang::DeviceType>::describe(), writes: R::WRITES, locate: None };
+        let kind = LeafKind::Element {
+            ty: <R::Target as crate::lang::DeviceType>::describe(),
+            writes: R::WRITES,
+            locate: None,
+        };
         leaves.push(Leaf { path: paths[0].clone(), kind });
         Ok(())
     }

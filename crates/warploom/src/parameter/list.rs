@@ -157,7 +157,8 @@ unsafe impl<T: Element, S: ViewStorage, R: Reference<Target = T>> Bind for Eleme
         let table = self.0.table();
         self.0.usages(R::WRITES).into_iter().for_each(|memory| arguments.reach(memory));
         let shape = [table.shape[0], table.shape[1], 1, 1, 1, 1];
-        let follower = Follower { shape, rank: 2, element_bytes: size_of::<T>(), writes: R::WRITES, owns: Ownership::Listed };
+        let follower =
+            Follower { shape, rank: 2, element_bytes: size_of::<T>(), writes: R::WRITES, owns: Ownership::Listed };
         let unit = if table.strides.is_null() && table.stride == 1 { hint::LAST_UNIT } else { 0 };
         let offset = arguments.push(table);
         arguments.finish(offset, unit | hint::NARROW, Role::Follows(follower));

@@ -22,8 +22,8 @@ mod view;
 
 use warploom_codegen::skeleton::{Leaf, Path};
 
-pub(crate) use arguments::{Follow, Follower, MAX_LEAVES, Ownership, Role};
 pub use arguments::{Arguments, Cursor};
+pub(crate) use arguments::{Follow, Follower, MAX_LEAVES, Ownership, Role};
 pub(crate) use cells::{Cells, hint};
 pub use fields::{Assemble, Fields, reinterpret};
 pub use index::LaunchIndex;

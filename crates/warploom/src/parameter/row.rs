@@ -69,7 +69,10 @@ unsafe impl<T: Element, const M: usize> Locate for Rows<T, M> {
 }
 
 #[inline(always)]
-fn bind_rows<'a, T: Element, const N: usize, const M: usize>(array: &'a ArrayViewMut<T, N>, arguments: &mut Arguments<'a>) {
+fn bind_rows<'a, T: Element, const N: usize, const M: usize>(
+    array: &'a ArrayViewMut<T, N>,
+    arguments: &mut Arguments<'a>,
+) {
     const { assert!(M >= 1 && M <= N, "the array has fewer axes than each call owns of it") };
     let (shape, strides) = (array.shape(), array.strides());
     let (follow, role) = following(array, N - M, true, Ownership::Row);

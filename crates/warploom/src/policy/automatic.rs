@@ -30,7 +30,8 @@ pub(crate) struct Traffic {
 pub(crate) fn points_per_thread(traffic: &Traffic, work: Option<usize>, pattern: Pattern) -> (usize, usize) {
     let budget = work.map_or(1, |work| 1 << (UNROLLED_WORK / work.max(1)).max(1).ilog2());
     let element = if traffic.widest_element == 0 { 8 } else { traffic.widest_element };
-    let packs = traffic.widest_element > 0 && traffic.only_elements && (traffic.contiguous || pattern == Pattern::Reduce);
+    let packs =
+        traffic.widest_element > 0 && traffic.only_elements && (traffic.contiguous || pattern == Pattern::Reduce);
     let width = if packs { (PACK_BYTES / element).clamp(1, budget) } else { 1 };
     let in_flight = if pattern == Pattern::Reduce { 2 * IN_FLIGHT_BYTES } else { IN_FLIGHT_BYTES };
     (width, (in_flight / (element * width)).clamp(1, 8).min(budget / width))

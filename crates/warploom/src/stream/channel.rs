@@ -89,10 +89,9 @@ impl Channel {
     pub fn allocate(&self, bytes: usize) -> Result<Address> {
         // SAFETY: the stream is live.
         unsafe { self.driver().allocate(bytes, self.raw) }.map_err(|error| match error {
-            driver::Error::OutOfMemory { .. } => Error::OutOfMemory {
-                device: self.driver().properties().name.clone(),
-                bytes: bytes as u128,
-            },
+            driver::Error::OutOfMemory { .. } => {
+                Error::OutOfMemory { device: self.driver().properties().name.clone(), bytes: bytes as u128 }
+            }
             other => other.into(),
         })
     }
@@ -191,7 +190,8 @@ impl Channel {
         let mut taken = None;
         if let Some(record) = self.fault_record() {
             // SAFETY: a kernel wrote the record, with the payload of its site.
-            let fault = unsafe { Error::from(Fault::from_device(record.variant().name, record.site(), &record.payload)) };
+            let fault =
+                unsafe { Error::from(Fault::from_device(record.variant().name, record.site(), &record.payload)) };
             taken = Some(((record.variant, record.site), last_fault.insert(fault).clone()));
             record.ready.store(0, Ordering::Release);
             self.clear(0, size_of::<u32>())?;

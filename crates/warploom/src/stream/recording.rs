@@ -20,7 +20,9 @@ pub(super) enum Step {
 impl Step {
     pub fn command(command: &Command<'_>, effects: Effects, scratch: Option<Arc<Allocation>>) -> Self {
         let (command, arguments) = match *command {
-            Command::Launch(launch) => (Command::Launch(Launch { arguments: &[], ..launch }), launch.arguments.to_vec()),
+            Command::Launch(launch) => {
+                (Command::Launch(Launch { arguments: &[], ..launch }), launch.arguments.to_vec())
+            }
             Command::Copy { to, from, bytes } => (Command::Copy { to, from, bytes }, Vec::new()),
             Command::Fill { to, value, bytes } => (Command::Fill { to, value, bytes }, Vec::new()),
         };

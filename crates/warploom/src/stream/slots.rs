@@ -11,9 +11,9 @@ use warploom_codegen::skeleton::TICKET_FAULTED;
 use warploom_driver::Pinned;
 
 use super::channel::Channel;
+use crate::Result;
 use crate::error::refuse;
 use crate::sync::lock;
-use crate::Result;
 
 const PAGE_BYTES: usize = 4096;
 /// Looks at a slot between questions to the driver, which take a microsecond each.

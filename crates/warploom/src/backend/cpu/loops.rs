@@ -78,7 +78,11 @@ impl<Total> Loops<Total> {
         Self {
             strided: baseline::<B, P, C, 0>,
             last: Self::unit::<B, P, C, { hint::LAST_UNIT }>(),
-            first: if B::Index::RANK > 1 && P::RANK == 0 { Some(Self::unit::<B, P, C, { hint::FIRST_UNIT }>()) } else { None },
+            first: if B::Index::RANK > 1 && P::RANK == 0 {
+                Some(Self::unit::<B, P, C, { hint::FIRST_UNIT }>())
+            } else {
+                None
+            },
             last_axis: last_axis::<B, P>(),
         }
     }
@@ -125,7 +129,11 @@ macro_rules! compiled_for {
 }
 
 compiled_for!(baseline);
-compiled_for!(#[cfg(target_arch = "x86_64")] #[target_feature(enable = "avx2,fma,f16c,bmi1,bmi2,lzcnt")] avx2);
+compiled_for!(
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2,fma,f16c,bmi1,bmi2,lzcnt")]
+    avx2
+);
 compiled_for!(
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2,fma,f16c,bmi1,bmi2,lzcnt,avx512f,avx512vl,avx512bw,avx512dq")]

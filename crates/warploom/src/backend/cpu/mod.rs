@@ -61,7 +61,12 @@ impl<Total: Send> Job<Total> {
     ///
     /// As for [`Job::fold`].
     #[inline]
-    unsafe fn spread(&self, bytes: &[u8], join: fn(Total, Total) -> Total, piece: impl Fn(bool) -> usize) -> Result<Total> {
+    unsafe fn spread(
+        &self,
+        bytes: &[u8],
+        join: fn(Total, Total) -> Total,
+        piece: impl Fn(bool) -> usize,
+    ) -> Result<Total> {
         let (count, pace) = (self.space.count, &self.instance.pace);
         // SAFETY: the caller's promise, and the ranges that this is given never overlap.
         let run = |range| self.guard(|| unsafe { (self.run)(bytes, &self.space, range) });
@@ -69,7 +74,8 @@ impl<Total: Send> Job<Total> {
             return run(0..count);
         }
         let parallel = pace.is_worth_threads(count);
-        let timed = |range: Range<usize>| if range.start == 0 { pace.measure(range.len(), || run(range)) } else { run(range) };
+        let timed =
+            |range: Range<usize>| if range.start == 0 { pace.measure(range.len(), || run(range)) } else { run(range) };
         let join = |left, right| self.guard(|| join(left, right));
         halve(0..count, piece(parallel), parallel, &timed, &join)
     }

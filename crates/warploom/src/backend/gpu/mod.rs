@@ -37,7 +37,9 @@ pub(crate) struct Plan {
 impl Plan {
     pub fn new(call: &mut Call<'_, '_>, pattern: Pattern) -> Result<Self> {
         let Some(gpu) = call.stream.device().gpu() else {
-            return Err(call.instance.refusal(format_args!("the CPU runs it as rustc compiled it, so it has no report")));
+            return Err(call
+                .instance
+                .refusal(format_args!("the CPU runs it as rustc compiled it, so it has no report")));
         };
         let space = call.space;
         let policy = call.policy.filter(|_| space.count > 0);
@@ -57,7 +59,11 @@ impl Plan {
             narrow: is_narrow(call),
             width,
             items,
-            max_threads: if policy.is_some() { threads.next_power_of_two().max(256).min(gpu.limits.max_block) } else { threads },
+            max_threads: if policy.is_some() {
+                threads.next_power_of_two().max(256).min(gpu.limits.max_block)
+            } else {
+                threads
+            },
             exact_threads: policy.is_none(),
         };
         let mut key = Key::new(gpu.id, mapping);
@@ -72,8 +78,10 @@ impl Plan {
         self.key.options = options;
         let variant = call.instance.variants.get(call, &mut self.key, generate)?;
         if self.threads > variant.kernel.max_threads {
-            let (threads, limit, registers) = (self.threads, variant.kernel.max_threads, variant.kernel.resources.registers);
-            let reason = format_args!("with {registers} registers a thread, its blocks hold {limit} threads, not {threads}");
+            let (threads, limit, registers) =
+                (self.threads, variant.kernel.max_threads, variant.kernel.resources.registers);
+            let reason =
+                format_args!("with {registers} registers a thread, its blocks hold {limit} threads, not {threads}");
             return Err(call.instance.refusal(reason));
         }
         Ok(variant)
@@ -157,9 +165,12 @@ fn head(call: &mut Call<'_, '_>) -> usize {
 
 fn is_narrow(call: &Call<'_, '_>) -> bool {
     let space = &call.space;
-    let fits = |axis: usize| space.lower[axis] >= 0 && space.lower[axis] as usize + space.extent[axis] <= i32::MAX as usize;
+    let fits =
+        |axis: usize| space.lower[axis] >= 0 && space.lower[axis] as usize + space.extent[axis] <= i32::MAX as usize;
     let mut followers = call.arguments.operands.iter().filter(|operand| matches!(operand.role, Role::Follows(_)));
-    space.count < NARROW_POINTS && (0..space.rank).all(fits) && followers.all(|operand| operand.hint & view::NARROW != 0)
+    space.count < NARROW_POINTS
+        && (0..space.rank).all(fits)
+        && followers.all(|operand| operand.hint & view::NARROW != 0)
 }
 
 /// Adds to the key what the compiled kernel may assume about a leaf.
@@ -174,7 +185,11 @@ fn specialise(call: &mut Call<'_, '_>, leaf: usize, head: usize, key: &mut Key) 
         (Some(_), _) => 0,
         (None, LeafKind::Value(ty)) if operand.hint == hint::CONSTANT => {
             let bytes = skeleton::dense_size(ty).map(|size| &call.arguments.bytes()[operand.offset..][..size]);
-            if bytes.is_some_and(|bytes| key.constants.try_extend_from_slice(bytes).is_ok()) { hint::CONSTANT } else { 0 }
+            if bytes.is_some_and(|bytes| key.constants.try_extend_from_slice(bytes).is_ok()) {
+                hint::CONSTANT
+            } else {
+                0
+            }
         }
         (None, _) => operand.hint,
     };

@@ -61,7 +61,12 @@ impl Default for Variants {
 }
 
 impl Variants {
-    pub(super) fn get(&'static self, call: &Call<'_, '_>, key: &mut Key, generate: Generate<'_>) -> Result<&'static Variant> {
+    pub(super) fn get(
+        &'static self,
+        call: &Call<'_, '_>,
+        key: &mut Key,
+        generate: Generate<'_>,
+    ) -> Result<&'static Variant> {
         if let Some(variant) = self.find(key) {
             return Ok(variant);
         }
@@ -83,7 +88,8 @@ impl Variants {
 
     fn is_full(&self, device: u64) -> bool {
         let is_baked_here = |variant: &&Variant| variant.key.device == device && !variant.key.constants.is_empty();
-        self.baked.load(Ordering::Relaxed) >= MAX_BAKED && self.compiled.iter().filter(is_baked_here).count() >= MAX_BAKED
+        self.baked.load(Ordering::Relaxed) >= MAX_BAKED
+            && self.compiled.iter().filter(is_baked_here).count() >= MAX_BAKED
     }
 
     #[cold]
@@ -106,6 +112,14 @@ impl Variants {
         let kernel = gpu.driver.compile(&Source { text: &source.text, entry: &entry, contract: instance.contract })?;
         self.baked.fetch_add(usize::from(!key.constants.is_empty()), Ordering::Relaxed);
         let (name, effects) = (instance.name, instance.effects);
-        Ok(self.compiled.push(Variant { key: key.clone(), name, entry, source: source.text, sites: source.sites, effects, kernel }))
+        Ok(self.compiled.push(Variant {
+            key: key.clone(),
+            name,
+            entry,
+            source: source.text,
+            sites: source.sites,
+            effects,
+            kernel,
+        }))
     }
 }
