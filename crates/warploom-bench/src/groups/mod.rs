@@ -1,0 +1,11 @@
+//! The groups of cases. Each is a module with a function `run`, and a feature of its name.
+
+use crate::prelude::*;
+
+/// Runs a group's cases.
+pub type Group = fn(&Bench) -> Result<()>;
+
+// To add one: `#[cfg(feature = "name")] mod name;` here, and `#[cfg(feature = "name")] ("name", name::run),` below.
+
+/// The groups in this build, by name.
+pub const ALL: &[(&str, Group)] = &[];

@@ -1,0 +1,65 @@
+//! Checks and times Warploom's operations beside their peers.
+
+// The harness serves all groups, and any of them can be left out of a build.
+#![allow(dead_code)]
+
+mod groups;
+mod harness;
+mod peers;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use clap::builder::PossibleValuesParser;
+
+/// What a group needs.
+#[allow(unused_imports)]
+mod prelude {
+    pub use anyhow::{Context, Result, bail, ensure};
+    pub use warploom::prelude::*;
+
+    pub use crate::harness::{Bench, Case, Random, check_all_close, check_close, check_sample};
+}
+
+/// Checks each result, then times it beside its peers. Times are medians of warm runs.
+#[derive(Parser)]
+#[command(version)]
+struct Options {
+    /// The groups to run [default: all]
+    #[arg(value_name = "GROUP", value_parser = PossibleValuesParser::new(groups::ALL.iter().map(|group| group.0)))]
+    groups: Vec<String>,
+    /// cpu, cuda[:N] or hip[:N] [default: the best]
+    #[arg(long)]
+    device: Option<String>,
+    /// Print one JSON object a line instead of a table
+    #[arg(long)]
+    json: bool,
+    /// Run only the cases whose names contain this; may be repeated
+    #[arg(long = "case", value_name = "TEXT")]
+    cases: Vec<String>,
+    /// Seeds the data and the odd sizes
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// Use tiny sizes, to check that everything runs
+    #[arg(long)]
+    quick: bool,
+}
+
+fn run(options: Options) -> anyhow::Result<()> {
+    let mut bench = harness::Bench::new(&options)?;
+    let wanted = |name: &str| options.groups.is_empty() || options.groups.iter().any(|group| group == name);
+    for &(name, group) in groups::ALL.iter().filter(|group| wanted(group.0)) {
+        bench.run_group(name, group);
+    }
+    bench.verdict()
+}
+
+fn main() -> ExitCode {
+    match run(Options::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
