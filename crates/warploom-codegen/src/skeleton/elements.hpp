@@ -18,7 +18,9 @@ template <bool ALIGNED, int WIDTH, class T> WL_FN Pack<T, WIDTH> load(const T* f
         return wl::bit_cast<Pack<T, WIDTH>>(*(const Access<sizeof(T) * WIDTH>*)first);
     } else {
         Pack<T, WIDTH> pack;
-        WL_UNROLL for (int lane = 0; lane < WIDTH; ++lane) pack.at[lane] = first[lane * stride];
+        // An element that is only to be written may hold anything, so it is copied as a struct and not read as a T.
+        typedef Pack<T, 1> One;
+        WL_UNROLL for (int lane = 0; lane < WIDTH; ++lane) *(One*)&pack.at[lane] = *(const One*)(first + lane * stride);
         return pack;
     }
 }

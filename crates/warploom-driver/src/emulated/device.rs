@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 use std::ptr;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use super::memory::{Guarded, Heap};
@@ -25,6 +25,8 @@ pub(super) struct Emulated {
     pinned: Mutex<Heap>,
     /// Whether each event is timed, and when it was recorded.
     events: Mutex<HashMap<Event, (bool, Option<Instant>)>>,
+    /// Held while a stream runs something, so that what several threads submit to it does not overlap.
+    turns: Mutex<HashMap<Stream, Arc<Mutex<()>>>>,
     handles: AtomicUsize,
 }
 
@@ -40,8 +42,43 @@ impl Emulated {
             cache_bytes: 1 << 20,
             limits,
         };
-        let (heap, pinned, events) = Default::default();
-        Ok(Self { properties, heap, pinned, events, handles: AtomicUsize::new(0x100) })
+        let (heap, pinned, events, turns) = Default::default();
+        Ok(Self { properties, heap, pinned, events, turns, handles: AtomicUsize::new(0x100) })
+    }
+
+    fn in_turn<R>(&self, stream: Stream, work: impl FnOnce() -> R) -> R {
+        let turn = lock(&self.turns).entry(stream).or_default().clone();
+        let _running = lock(&turn);
+        work()
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Driver::submit`].
+    unsafe fn run(&self, command: &Command<'_>) -> Result<()> {
+        // SAFETY: the caller's contract; a device address is a host address.
+        unsafe {
+            match *command {
+                Command::Copy { bytes: 0, .. } | Command::Fill { bytes: 0, .. } => Ok(()),
+                Command::Copy { to, from, bytes } if to.abs_diff(from) < bytes as u64 => {
+                    Err(Error::Invalid(format!("the two ranges of a copy of {bytes} bytes overlap")))
+                }
+                Command::Copy { to, from, bytes } => {
+                    self.check_range(to, bytes).and(self.check_range(from, bytes))?;
+                    ptr::copy_nonoverlapping(from as *const u8, to as *mut u8, bytes);
+                    Ok(())
+                }
+                Command::Fill { to, value, bytes } => {
+                    self.check_range(to, bytes).map(|()| ptr::write_bytes(to as *mut u8, value, bytes))
+                }
+                Command::Launch(ref launch) => {
+                    let module = module_of(launch.function);
+                    let blame =
+                        |error| format!("kernel `{}` failed on the {}: {error}", module.name, self.properties.name);
+                    self.launch(module, launch).map_err(|error| Error::Invalid(blame(error)))
+                }
+            }
+        }
     }
 
     fn new_handle(&self) -> usize {
@@ -133,7 +170,9 @@ impl Driver for Emulated {
         Ok(Stream(self.new_handle()))
     }
 
-    unsafe fn destroy_stream(&self, _: Stream) {}
+    unsafe fn destroy_stream(&self, stream: Stream) {
+        lock(&self.turns).remove(&stream);
+    }
 
     unsafe fn stream_is_idle(&self, _: Stream) -> Result<bool> {
         Ok(true)
@@ -234,30 +273,9 @@ impl Driver for Emulated {
         Ok(((1..=kernel.max_threads).contains(&block) && scratch_bytes <= kernel.max_scratch_bytes).into())
     }
 
-    unsafe fn submit(&self, command: &Command<'_>, _: Stream) -> Result<()> {
-        // SAFETY: the caller's contract; a device address is a host address.
-        unsafe {
-            match *command {
-                Command::Copy { bytes: 0, .. } | Command::Fill { bytes: 0, .. } => Ok(()),
-                Command::Copy { to, from, bytes } if to.abs_diff(from) < bytes as u64 => {
-                    Err(Error::Invalid(format!("the two ranges of a copy of {bytes} bytes overlap")))
-                }
-                Command::Copy { to, from, bytes } => {
-                    self.check_range(to, bytes).and(self.check_range(from, bytes))?;
-                    ptr::copy_nonoverlapping(from as *const u8, to as *mut u8, bytes);
-                    Ok(())
-                }
-                Command::Fill { to, value, bytes } => {
-                    self.check_range(to, bytes).map(|()| ptr::write_bytes(to as *mut u8, value, bytes))
-                }
-                Command::Launch(ref launch) => {
-                    let module = module_of(launch.function);
-                    let blame =
-                        |error| format!("kernel `{}` failed on the {}: {error}", module.name, self.properties.name);
-                    self.launch(module, launch).map_err(|error| Error::Invalid(blame(error)))
-                }
-            }
-        }
+    unsafe fn submit(&self, command: &Command<'_>, stream: Stream) -> Result<()> {
+        // SAFETY: the caller's contract.
+        self.in_turn(stream, || unsafe { self.run(command) })
     }
 
     unsafe fn create_graph(&self, commands: &[Command<'_>]) -> Result<Graph> {
@@ -266,7 +284,7 @@ impl Driver for Emulated {
 
     unsafe fn launch_graph(&self, graph: Graph, stream: Stream) -> Result<()> {
         // SAFETY: the caller's contract; a live graph is the box that `create_graph` made.
-        unsafe { (*(graph.0 as *const Script)).replay(|command| self.submit(command, stream)) }
+        self.in_turn(stream, || unsafe { (*(graph.0 as *const Script)).replay(|command| self.run(command)) })
     }
 
     unsafe fn destroy_graph(&self, graph: Graph) {

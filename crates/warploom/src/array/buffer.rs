@@ -79,6 +79,7 @@ impl Buffer {
         if start.is_null() {
             return Err(exhausted());
         }
+        prefer_huge_pages(start, bytes);
         Ok((Self::new(Memory::Host(start, layout), queue), start.map_addr(|at| at.next_multiple_of(alignment))))
     }
 
@@ -120,6 +121,20 @@ impl Buffer {
         self.recordings.fetch_sub(1, SeqCst);
     }
 }
+
+/// Asks for large pages under a large array. Otherwise touching it for the first time costs more than most kernels.
+#[cfg(target_os = "linux")]
+fn prefer_huge_pages(start: *mut u8, bytes: usize) {
+    const HUGE_PAGE: usize = 2 << 20;
+    if bytes >= 2 * HUGE_PAGE {
+        let skipped = start.align_offset(HUGE_PAGE);
+        // SAFETY: the range is within the allocation, and the advice changes no contents. It may well be refused.
+        unsafe { libc::madvise(start.add(skipped).cast(), bytes - skipped, libc::MADV_HUGEPAGE) };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn prefer_huge_pages(_start: *mut u8, _bytes: usize) {}
 
 impl Drop for Buffer {
     fn drop(&mut self) {

@@ -72,6 +72,7 @@ impl<T: Element, const N: usize> Cells<T, N> {
     #[inline(always)]
     pub fn specialised(self, hint: u8) -> Self {
         let mut strides = self.strides;
+        #[unroll]
         for axis in 0..N {
             if (axis == 0 && hint & hint::FIRST_UNIT != 0) || (axis + 1 == N && hint & hint::LAST_UNIT != 0) {
                 strides[axis] = 1;
@@ -84,6 +85,7 @@ impl<T: Element, const N: usize> Cells<T, N> {
     #[inline(always)]
     pub fn len(&self) -> usize {
         let mut count = 1;
+        #[unroll]
         for axis in 0..N {
             count *= self.shape[axis];
         }
@@ -95,6 +97,7 @@ impl<T: Element, const N: usize> Cells<T, N> {
     #[track_caller]
     pub fn address(&self, index: [usize; N]) -> *mut T {
         let mut inside = true;
+        #[unroll]
         for axis in 0..N {
             inside &= index[axis] < self.shape[axis];
         }
@@ -111,6 +114,7 @@ impl<T: Element, const N: usize> Cells<T, N> {
     #[inline(always)]
     pub unsafe fn address_unchecked(&self, index: [usize; N]) -> *mut T {
         let mut offset: isize = 0;
+        #[unroll]
         for axis in 0..N {
             offset += index[axis] as isize * self.strides[axis];
         }
