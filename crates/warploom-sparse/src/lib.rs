@@ -1,0 +1,23 @@
+//! Block-sparse matrices on any Warploom device, written as kernels on Warploom's public API.
+//!
+//! A [`BlockMatrix`] is a checked, shareable [`Pattern`] and the values of its blocks. CSR is the case of 1x1 blocks.
+
+/// Returns an [`Error::Invalid`](warploom::Error::Invalid) with a formatted message.
+macro_rules! refuse {
+    ($($message:tt)*) => { return Err(::warploom::Error::invalid(format!($($message)*))) };
+}
+
+#[cfg(feature = "files")]
+mod files;
+mod format;
+mod index;
+mod matrix;
+mod pattern;
+mod product;
+mod view;
+
+pub use format::{Base, BlockShape, Format};
+pub use index::SparseIndex;
+pub use matrix::BlockMatrix;
+pub use pattern::Pattern;
+pub use view::{MatrixView, PatternView};

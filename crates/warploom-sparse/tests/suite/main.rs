@@ -1,0 +1,3 @@
+//! The sparse crate's tests. Most run on every device.
+
+mod matrix;
