@@ -62,8 +62,14 @@ impl Generator {
             9 => format!("(a_{ty}, b_{ty}) = (b_{ty}, {});\n", self.value(ty, 2)),
             10 | 11 => format!("if {} {} else {}\n", self.condition(2), self.block(depth), self.block(depth)),
             12 => format!("for i in 0..{} & 3 {{ a_u8 ^= i; {} }}\n", self.value("u8", 1), self.body(depth)),
-            13 => format!("for i in (-1..={} % 4).rev() {{ b_i16 += i; {} }}\n", self.value("i16", 1), self.body(depth)),
-            14 => format!("{{ let mut n = 0; while n < 3 && {} {{ n += 1; {} }} }}\n", self.condition(1), self.body(depth)),
+            13 => {
+                format!("for i in (-1..={} % 4).rev() {{ b_i16 += i; {} }}\n", self.value("i16", 1), self.body(depth))
+            }
+            14 => format!(
+                "{{ let mut n = 0; while n < 3 && {} {{ n += 1; {} }} }}\n",
+                self.condition(1),
+                self.body(depth)
+            ),
             _ => format!("{{ let mut {target} = {}; {} }}\n", self.value(ty, 2), self.block(depth)),
         }
     }
@@ -100,7 +106,10 @@ impl Generator {
             0..=3 => format!("({a} {} {b})", self.pick(&["+", "-", "*"])),
             4..=6 => format!("({} as {ty})", self.value(other, depth - 1)),
             7 => format!("(if {} {{ {a} }} else {{ {b} }})", self.condition(1)),
-            8 => format!("(match {} {{ 0..=40 | 200 => {a}, n if n & 1 == 0 => n as {ty}, _ => {b} }})", self.variable("u8")),
+            8 => format!(
+                "(match {} {{ 0..=40 | 200 => {a}, n if n & 1 == 0 => n as {ty}, _ => {b} }})",
+                self.variable("u8")
+            ),
             // The operands' order matters here.
             9 => format!("({0} - {{ {0} = {a}; {b} }})", self.variable(ty)),
             _ if ty.starts_with('f') => self.float(ty, &a, &b),
@@ -115,7 +124,10 @@ impl Generator {
             3 => format!("{a}.mul_add({b}, {})", self.variable(ty)),
             // Adding zero drops the sign of a zero, which the standard functions may take from either operand.
             4 => format!("({a}.{}({b}) + 0.0)", self.pick(&["min", "max"])),
-            _ => format!("{a}.{}()", self.pick(&["abs", "sqrt", "floor", "ceil", "round", "trunc", "fract", "round_ties_even"])),
+            _ => format!(
+                "{a}.{}()",
+                self.pick(&["abs", "sqrt", "floor", "ceil", "round", "trunc", "fract", "round_ties_even"])
+            ),
         }
     }
 
@@ -129,8 +141,13 @@ impl Generator {
             2 => format!("({a} {} (({b} & 63) + 1))", self.pick(&["/", "%"])),
             3 => format!("({}{a})", if ty.starts_with('i') { self.pick(&["-", "!"]) } else { "!" }),
             4 => format!("{a}.checked_{}({b}).unwrap_or(7)", self.pick(&["add", "sub", "mul", "div"])),
-            5 => format!("{a}.{}({b})", self.pick(&["min", "max", "saturating_add", "saturating_sub", "saturating_mul"])),
-            6 => format!("({a}.{}() as {ty})", self.pick(&["count_ones", "leading_zeros", "trailing_zeros", "reverse_bits"])),
+            5 => {
+                format!("{a}.{}({b})", self.pick(&["min", "max", "saturating_add", "saturating_sub", "saturating_mul"]))
+            }
+            6 => format!(
+                "({a}.{}() as {ty})",
+                self.pick(&["count_ones", "leading_zeros", "trailing_zeros", "reverse_bits"])
+            ),
             7 => format!("{a}.{}({})", self.pick(&["rotate_left", "rotate_right", "pow"]), self.variable("u32")),
             8 => format!("{a}.{}(({b} & 63) + 1)", self.pick(&["rem_euclid", "div_euclid"])),
             _ => format!("({a}.abs_diff({b}) as {ty} ^ table[{} % 4] as {ty})", self.variable("usize")),

@@ -116,12 +116,12 @@ pub enum Expr {
         place: Box<Expr>,
         mutable: bool,
     },
-    /// `subject` is the source text of `base`, for error messages.
+    /// `subject` is the source text of `base`, for error messages. In a method's receiver, `callee_mut` serves in place
+    /// of `callee` if the method turns out to take `&mut self`.
     Index {
         base: Box<Expr>,
         index: Box<Expr>,
-        callee: Item,
-        subject: String,
+        callee: Item, callee_mut: Option<Item>, subject: String,
         writes: bool,
         at: Position,
     },

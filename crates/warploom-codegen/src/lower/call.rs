@@ -29,7 +29,10 @@ impl Lowering {
             let (named, marked, location) = (stem(named()), stem(callee.path), self.blame(at).location);
             return Err(Stop::Failed(Box::new(Error::Shadowed { named, marked, location })));
         }
-        self.call_function(callee, arguments, at)
+        match (&callee.body, arguments) {
+            (Body::Primitive, [left, right]) => self.partial_cmp(left, right, callee.result),
+            _ => self.call_function(callee, arguments, at),
+        }
     }
 
     pub(super) fn call_function<'e>(
@@ -40,7 +43,7 @@ impl Lowering {
     ) -> Flow<Operand> {
         let mut values = Vec::new();
         for (argument, wanted) in arguments.into_iter().zip(&callee.parameters) {
-            let place = self.place(argument)?;
+            let place = self.place_for(argument, matches!(wanted, Type::Reference(_, true)))?;
             values.push(self.adjust(place, wanted)?);
         }
         let blame = self.blame(at);

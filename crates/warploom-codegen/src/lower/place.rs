@@ -40,23 +40,19 @@ fn fits(actual: &Type, wanted: &Type) -> bool {
     }
 }
 
-/// Whether an expression names memory that exists apart from it.
-fn names_memory(expr: &Expr) -> bool {
-    match expr {
-        Expr::Local { .. } | Expr::Constant { .. } | Expr::Deref { .. } | Expr::Index { .. } => true,
-        Expr::Field { base, .. } => names_memory(base),
-        _ => false,
-    }
-}
-
 impl Lowering {
     /// The place that `expr` names; any other value gets a temporary one.
     pub(super) fn place(&mut self, expr: &Expr) -> Flow<Typed> {
+        self.place_for(expr, false)
+    }
+
+    /// As [`Self::place`], for a callee that takes it by a `mutable` reference or not.
+    pub(super) fn place_for(&mut self, expr: &Expr, mutable: bool) -> Flow<Typed> {
         match expr {
             Expr::Local { local } => Ok(self.frame().locals[*local as usize].clone().expect("bound before its use")),
             Expr::Constant { item } => self.constant_item(*item),
             Expr::Field { base, name } => {
-                let base = self.place(base)?;
+                let base = self.place_for(base, mutable)?;
                 let base = self.peel(base);
                 self.named_field(&base, name)
             }
@@ -64,17 +60,13 @@ impl Lowering {
                 let pointer = self.value(pointer)?;
                 self.deref(pointer)
             }
-            Expr::Index { base, index, callee, subject, writes, at } => {
-                let callee = self.item_callee(*callee);
-                let mut array = self.place(base)?;
-                // Writes go through the same function as reads, so a temporary must be ready for either.
-                if !names_memory(base) && depth(&array.ty) == 0 {
-                    array = self.make_mutable(array);
-                }
+            Expr::Index { base, index, callee, callee_mut, subject, writes, at } => {
+                let callee = self.item_callee(callee_mut.filter(|_| mutable).unwrap_or(*callee));
+                let array = self.place_for(base, mutable)?;
                 let arguments = vec![self.adjust(array, &callee.parameters[0])?, self.value(index)?];
                 let mut blame = self.blame(*at);
                 if self.frame().caller.is_none() {
-                    blame = Blame { subject: Some(subject.clone()), writes: *writes, ..blame };
+                    blame = Blame { subject: Some(subject.clone()), writes: *writes || mutable, ..blame };
                 }
                 let element = self.invoke(callee, arguments, Some(blame))?;
                 self.deref(element)

@@ -24,8 +24,22 @@ pub struct Sample {
 }
 
 const EDGES: [f64; 16] = [
-    0.0, 1.0, 0.5, 2.5, 127.5, 255.0, 32768.0, 2147483648.0, 4294967295.0, 9223372036854775808.0, 18446744073709551616.0,
-    1e-40, 5e-324, 1e300, f64::INFINITY, f64::NAN,
+    0.0,
+    1.0,
+    0.5,
+    2.5,
+    127.5,
+    255.0,
+    32768.0,
+    2147483648.0,
+    4294967295.0,
+    9223372036854775808.0,
+    18446744073709551616.0,
+    1e-40,
+    5e-324,
+    1e300,
+    f64::INFINITY,
+    f64::NAN,
 ];
 
 fn integer(random: &mut Random, bits: u32) -> u64 {
@@ -49,7 +63,19 @@ fn float(random: &mut Random) -> f64 {
 
 fn numbers(random: &mut Random) -> Numbers {
     let [a, b, c, d, e, f, g, h, i] = [8, 8, 16, 16, 32, 32, 64, 64, 64].map(|bits| integer(random, bits));
-    (a as u8, b as i8, c as u16, d as i16, e as u32, f as i32, g, h as i64, i as usize, float(random) as f32, float(random))
+    (
+        a as u8,
+        b as i8,
+        c as u16,
+        d as i16,
+        e as u32,
+        f as i32,
+        g,
+        h as i64,
+        i as usize,
+        float(random) as f32,
+        float(random),
+    )
 }
 
 pub fn samples() -> Vec<Sample> {

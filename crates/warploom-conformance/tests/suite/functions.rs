@@ -66,6 +66,8 @@ agree! { operators:
     #[helper] impl PartialOrd for Dual<f64> {
         fn partial_cmp(&self, o: &Self) -> Option<Ordering> { self.value.partial_cmp(&o.value) }
     }
+    #[helper] trait Double { fn double(&mut self); }
+    #[helper] impl Double for i32 { fn double(&mut self) { *self *= 2; } }
     #[helper] struct Matrix { cells: [i32; 6], writes: i32 }
     #[helper] impl Index<(usize, usize)> for Matrix {
         type Output = i32;
@@ -80,7 +82,10 @@ agree! { operators:
         f += -x;
         let mut m = Matrix { cells: [0; 6], writes: 0 };
         m[(s.n % 2, s.n % 3)] = s.k;
-        m[(1, 2)] += m[(0, 0)] + 1;
+        m[(1, 2)] += m[(0, 0)].abs() + 1;
+        m[(0, 1)].double();
+        let ref mut last = m[(1, 2)];
+        *last -= 4;
         (f.value, f.slope, [x < wild, x <= wild, x > wild, x >= wild, &x == &x, x != wild], m.cells, m.writes)
     }
 }

@@ -9,7 +9,7 @@ mod faults;
 mod functions;
 mod numbers;
 
-#[allow(unused, arithmetic_overflow, clippy::all)]
+#[allow(unused, unused_comparisons, arithmetic_overflow, clippy::all)]
 mod random {
     include!(concat!(env!("OUT_DIR"), "/random.rs"));
 }

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::Span;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr as Syn, ExprPath, Ident, Pat, PathSegment, Result};
 use warploom_syntax::{Closure, Expr, Local};
 
-use super::expression::{bare, refuse};
+use super::expression::{Access, bare, refuse};
 use super::{OpenClosure, Recorded, Recorder, position, temporary};
 use crate::device::{hidden, twin_name};
 
@@ -45,11 +45,13 @@ fn unwrap_twin(expr: &mut Syn, span: Span) {
 impl Recorder {
     pub(super) fn method_call(&mut self, expr: &mut Syn) -> Result<Recorded> {
         let Syn::MethodCall(call) = expr else { unreachable!("the caller matched") };
-        let (typed, arguments) = self.all([&mut *call.receiver].into_iter().chain(&mut call.args))?;
+        let (receiver, first) = self.place(&mut call.receiver, Access::Receive)?;
+        let (rest, mut arguments) = self.all(&mut call.args)?;
+        arguments.insert(0, first);
         let span = call.method.span();
         call.method = twin_name(&call.method);
         let (slot, callee) = self.item("callee", span);
-        let (receiver, method, turbofish, rest) = (&typed[0], &call.method, &call.turbofish, &typed[1..]);
+        let (method, turbofish) = (&call.method, &call.turbofish);
         let typed = quote_spanned!(span=> (#receiver).#method #turbofish(#(#rest),*).through(#slot));
         unwrap_twin(expr, span);
         Ok((typed, Expr::Call { callee, named: None, arguments, at: position(span) }))
@@ -90,11 +92,10 @@ impl Recorder {
             twin.path.segments.push(PathSegment { ident: Ident::new("on_device", last.span()), arguments });
         }
         let (slot, callee) = self.item("callee", span);
-        let through = |typed: &[TokenStream]| quote_spanned!(span=> #twin(#(#typed),*).through(#slot));
         // A plain function can hide a glob import of a marked one but not its twin, so the two are compared. That
         // needs the arguments twice, and a closure is typed only where it is written.
         let (typed, named) = if is_associated(&path) || is_ours || has_closure {
-            (through(&typed), None)
+            (quote_spanned!(span=> #twin(#(#typed),*).through(#slot)), None)
         } else {
             let (mut uses, mut bindings) = (Vec::new(), Vec::new());
             for (position, (typed, simple)) in typed.into_iter().zip(simple).enumerate() {
@@ -102,9 +103,9 @@ impl Recorder {
                 bindings.extend((!simple).then(|| quote!(let #name = #typed;)));
                 uses.push(if simple { typed } else { name.to_token_stream() });
             }
-            let ((function, named), call) = (self.item("path", span), through(&uses));
+            let (function, named) = self.item("path", span);
             let plain = quote_spanned!(span=> #hidden::tie(#function, #path)(#(#uses),*));
-            (quote_spanned!(span=> ({ #(#bindings)* if true { #call } else { #plain } })), Some(named))
+            (quote_spanned!(span=> ({ #(#bindings)* #twin(#(#uses),*).beside(#plain).through(#slot) })), Some(named))
         };
         *call.func = Syn::Path(twin);
         unwrap_twin(expr, span);

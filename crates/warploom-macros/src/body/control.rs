@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Attribute, BinOp, Error, Expr as Syn, Pat, Result, Stmt};
 use warploom_syntax::{Arm, Expr, Label, Pattern};
 
-use super::expression::refuse;
+use super::expression::{Access, refuse};
 use super::{Breakable, Recorded, Recorder};
 use crate::device::hidden;
 
@@ -58,13 +58,18 @@ impl Recorder {
         Ok((typed, tree))
     }
 
+    /// The value that `patterns` are matched against.
+    fn matched(&mut self, value: &mut Syn, patterns: &impl ToTokens) -> Result<(TokenStream, Box<Expr>)> {
+        self.place(value, Access::of(patterns)).map(|(typed, tree)| (typed, Box::new(tree)))
+    }
+
     fn local(&mut self, local: &mut syn::Local) -> Result<Recorded> {
         let (pattern, annotation) = match &local.pat {
             Pat::Type(typed) => (&*typed.pat, Some(&typed.ty)),
             pattern => (pattern, None),
         };
         let (span, hidden) = (local.let_token.span, hidden(local.let_token.span));
-        let (mut initial, value) = self.optional(local.init.as_mut().map(|init| &mut *init.expr))?;
+        let (mut initial, value) = local.init.as_mut().map(|init| self.matched(&mut init.expr, pattern)).transpose()?.unzip();
         let diverge = local.init.as_mut().and_then(|init| init.diverge.as_mut());
         let (fallback, otherwise) = self.optional(diverge.map(|(_, block)| &mut **block))?;
         // Only a reference can be the result of a coercion, and a type alias can hide one.
@@ -91,7 +96,7 @@ impl Recorder {
         let (typed, tree) = match condition {
             Syn::Let(binding) => {
                 let ((typed, value), (names, pattern)) =
-                    (self.boxed(&mut binding.expr)?, self.pattern(&binding.pat, true)?);
+                    (self.matched(&mut binding.expr, &binding.pat)?, self.pattern(&binding.pat, true)?);
                 let token = binding.let_token;
                 (quote!(#token #names = (#typed)), Expr::Matches { pattern, value })
             }
@@ -113,7 +118,8 @@ impl Recorder {
     }
 
     pub(super) fn match_arms(&mut self, choice: &mut syn::ExprMatch) -> Result<Recorded> {
-        let (scrutinee, value) = self.boxed(&mut choice.expr)?;
+        let patterns = choice.arms.iter().map(|arm| &arm.pat);
+        let (scrutinee, value) = self.matched(&mut choice.expr, &quote!(#(#patterns)*))?;
         let arm = |arm: &mut syn::Arm| {
             self.scoped(|this| {
                 let (names, pattern) = this.pattern(&arm.pat, true)?;

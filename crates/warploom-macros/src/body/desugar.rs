@@ -4,7 +4,7 @@ use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, Block, Error, Expr, Ident, RangeLimits, Result, Stmt, parse_quote_spanned};
+use syn::{Attribute, Block, Error, Expr, Ident, Pat, RangeLimits, Result, Stmt, parse_quote_spanned};
 
 use super::expression::bare;
 use super::{message, operator, temporary};
@@ -30,6 +30,22 @@ pub(super) fn block(block: &mut Block) -> Result<()> {
     let mut desugar = Desugar::default();
     desugar.visit_block_mut(block);
     desugar.error.map_or(Ok(()), Err)
+}
+
+/// Gives the closure that ends a `-> impl Fn(A, B)` function those parameter types, which its typed copy cannot infer.
+pub(super) fn annotate_returned_closure(result: &syn::ReturnType, block: &mut Block) {
+    if let syn::ReturnType::Type(_, ty) = result
+        && let syn::Type::ImplTrait(opaque) = &**ty
+        && let Some(syn::TypeParamBound::Trait(bound)) = opaque.bounds.first()
+        && let Some(syn::PathArguments::Parenthesized(call)) = bound.path.segments.last().map(|last| &last.arguments)
+        && let Some(Stmt::Expr(Expr::Closure(closure), None)) = block.stmts.last_mut()
+    {
+        for (input, ty) in
+            closure.inputs.iter_mut().zip(&call.inputs).filter(|(input, _)| !matches!(input, Pat::Type(_)))
+        {
+            *input = Pat::Type(parse_quote_spanned!(input.span()=> #input: #ty));
+        }
+    }
 }
 
 impl VisitMut for Desugar {

@@ -4,10 +4,30 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Error, Expr as Syn, Lit, Result, UnOp};
-use warploom_syntax::{Expr, Number};
+use warploom_syntax::{Expr, Item, Number};
 
 use super::{Recorded, Recorder, position, this};
 use crate::device::hidden;
+
+/// What is done with a place, which decides between `Index` and `IndexMut`.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Access {
+    Read,
+    Write,
+    /// A method is called on it, and only rustc knows whether that writes.
+    Receive,
+}
+
+impl Access {
+    pub fn writing(writes: bool) -> Access {
+        if writes { Access::Write } else { Access::Read }
+    }
+
+    /// What a pattern does with the place that it is matched against.
+    pub fn of(pattern: &impl ToTokens) -> Access {
+        Access::writing(pattern.to_token_stream().to_string().contains("ref mut "))
+    }
+}
 
 pub(super) fn refuse<T>(code: &impl ToTokens, what: &str) -> Result<T> {
     Err(Error::new_spanned(code, format!("{what} cannot run on a device")))
@@ -51,7 +71,7 @@ fn is_literal(expr: &Syn) -> bool {
 
 impl Recorder {
     pub(super) fn expr(&mut self, expr: &mut Syn) -> Result<Recorded> {
-        self.place(expr, false)
+        self.place(expr, Access::Read)
     }
 
     pub(super) fn boxed(&mut self, expr: &mut Syn) -> Result<(TokenStream, Box<Expr>)> {
@@ -69,15 +89,15 @@ impl Recorder {
         list.into_iter().map(|expr| self.expr(expr)).collect()
     }
 
-    /// Records any expression. `writes` says that it is assigned to or mutably borrowed.
-    pub(super) fn place(&mut self, expr: &mut Syn, writes: bool) -> Result<Recorded> {
+    /// Records any expression.
+    pub(super) fn place(&mut self, expr: &mut Syn, access: Access) -> Result<Recorded> {
         if let Some(value) = number(expr) {
             let (typed, ty) = self.typed(expr.to_token_stream(), expr.span());
             return Ok((typed, Expr::Number { value, ty }));
         }
         Ok(match expr {
-            Syn::Paren(inner) => self.place(&mut inner.expr, writes)?,
-            Syn::Group(inner) => self.place(&mut inner.expr, writes)?,
+            Syn::Paren(inner) => self.place(&mut inner.expr, access)?,
+            Syn::Group(inner) => self.place(&mut inner.expr, access)?,
             Syn::Lit(literal) => match &literal.lit {
                 Lit::Bool(value) => (value.to_token_stream(), Expr::Bool { value: value.value }),
                 _ => return refuse(literal, "text"),
@@ -99,7 +119,7 @@ impl Recorder {
                 (typed, Expr::Cast { value, ty })
             }
             Syn::Field(field) => {
-                let ((typed, base), member) = (self.place(&mut field.base, writes)?, &field.member);
+                let ((typed, base), member) = (self.place(&mut field.base, access)?, &field.member);
                 let tree = Expr::Field { base: Box::new(base), name: member.to_token_stream().to_string() };
                 (quote_spanned!(member.span()=> (#typed).#member), tree)
             }
@@ -108,14 +128,14 @@ impl Recorder {
                 (quote_spanned!(star.span=> *(#typed)), Expr::Deref { pointer })
             }
             Syn::Reference(syn::ExprReference { and_token, mutability, expr, .. }) => {
-                let (typed, place) = self.place(expr, mutability.is_some())?;
+                let (typed, place) = self.place(expr, Access::writing(mutability.is_some()))?;
                 let tree = Expr::Borrow { place: Box::new(place), mutable: mutability.is_some() };
                 (quote_spanned!(and_token.span=> &#mutability (#typed)), tree)
             }
-            Syn::Index(index) => self.index(index, writes)?,
+            Syn::Index(index) => self.index(index, access)?,
             Syn::Assign(assign) => {
                 let ((left, place), (right, value)) =
-                    (self.place(&mut assign.left, true)?, self.boxed(&mut assign.right)?);
+                    (self.place(&mut assign.left, Access::Write)?, self.boxed(&mut assign.right)?);
                 (quote_spanned!(assign.eq_token.span=> #left = #right), Expr::Assign { place: Box::new(place), value })
             }
             Syn::Tuple(syn::ExprTuple { elems, paren_token, .. }) => {
@@ -161,15 +181,23 @@ impl Recorder {
         (typed, Expr::Constant { item })
     }
 
-    fn index(&mut self, access: &mut syn::ExprIndex, writes: bool) -> Result<Recorded> {
-        let subject = access.expr.to_token_stream().to_string().replace(' ', "");
-        let ((array, base), (at, index)) = (self.place(&mut access.expr, writes)?, self.boxed(&mut access.index)?);
-        let span = access.bracket_token.span.join();
-        let ((slot, callee), hidden, inner) = (self.item("callee", span), hidden(span), &access.index);
-        *access.index = Syn::Verbatim(quote_spanned!(span=> #hidden::At(#inner)));
-        let method = syn::Ident::new(if writes { "index_mut_on_device" } else { "index_on_device" }, span);
-        let typed = quote_spanned!(span=> *(#array).#method(#at).through(#slot));
-        Ok((typed, Expr::Index { base: Box::new(base), index, callee, subject, writes, at: position(span) }))
+    fn index(&mut self, element: &mut syn::ExprIndex, access: Access) -> Result<Recorded> {
+        let subject = element.expr.to_token_stream().to_string().replace(' ', "");
+        let ((array, base), (at, index)) = (self.place(&mut element.expr, access)?, self.boxed(&mut element.index)?);
+        let (span, writes) = (element.bracket_token.span.join(), access == Access::Write);
+        let ((slot, callee), hidden, inner) = (self.item("callee", span), hidden(span), &element.index);
+        *element.index = Syn::Verbatim(quote_spanned!(span=> #hidden::At(#inner)));
+        let (call, callee_mut) = match access {
+            Access::Read => (quote_spanned!(span=> index_on_device(#at)), None),
+            Access::Write => (quote_spanned!(span=> index_mut_on_device(#at)), None),
+            Access::Receive => {
+                let types = self.slot(span);
+                self.items.push(quote_spanned!(span=> (&#types).index_mut_item()));
+                (quote_spanned!(span=> index_noting_types(#at, #types)), Some(self.items.len() as Item - 1))
+            }
+        };
+        let tree = Expr::Index { base: Box::new(base), index, callee, callee_mut, subject, writes, at: position(span) };
+        Ok((quote_spanned!(span=> *(#array).#call.through(#slot)), tree))
     }
 
     fn structure(&mut self, structure: &mut syn::ExprStruct) -> Result<Recorded> {

@@ -119,7 +119,11 @@ pub(super) fn expand(call: &Macro, desugar: &mut impl VisitMut) -> Result<Option
     let expanded = match (operands, &written[..]) {
         ([condition], [written]) => {
             message.format(rest)?;
-            message.pieces.extend(rest.is_empty().then(|| quote!("assertion failed: ", ::core::stringify!(#written))));
+            if rest.is_empty() {
+                let source = call.delimiter.span().join().source_text();
+                let source = source.map_or(written.to_token_stream().to_string(), |text| text[1..text.len() - 1].trim().into());
+                message.text(&format!("assertion failed: {source}"));
+            }
             let (holds, fail) = (temporary("holds", span), message.deliver("fail"));
             quote_spanned!(span=> { let #holds: bool = #condition; if !#holds { #fail; } })
         }

@@ -83,8 +83,9 @@ pub(crate) fn record(
         pending: Vec::new(),
     };
     // The typed copy's closures are not the function's, so neither is a result that hides one.
-    if mentions(signature.output.to_token_stream(), &Ident::new("impl", Span::call_site())) {
+    if is_opaque(&signature.output) {
         recorder.result = recorder.slot(Span::call_site());
+        desugar::annotate_returned_closure(&signature.output, block);
     }
     let (mut patterns, mut parameters) = (Vec::new(), Vec::new());
     for input in &signature.inputs {
@@ -119,6 +120,11 @@ pub(crate) fn record(
         }
         #hidden::tree(::core::file!(), #syntax, &[#(#items),*])
     }))
+}
+
+/// Whether a function's result holds an `impl Trait`.
+pub(crate) fn is_opaque(result: &syn::ReturnType) -> bool {
+    mentions(result.to_token_stream(), &Ident::new("impl", Span::call_site()))
 }
 
 /// What stands for `self` in the typed copy.

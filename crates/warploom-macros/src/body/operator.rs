@@ -5,7 +5,7 @@ use syn::spanned::Spanned;
 use syn::{BinOp, Expr as Syn, Ident, Result, UnOp};
 use warploom_syntax::{Binary, Expr, Unary};
 
-use super::expression::refuse;
+use super::expression::{Access, refuse};
 use super::{Recorded, Recorder, position, temporary};
 use crate::device::hidden;
 
@@ -63,7 +63,7 @@ impl Recorder {
             unreachable!("the caller matched")
         };
         let (span, updates) = (token.span(), updates(token));
-        let ((first, left_tree), (second, right_tree)) = (self.place(left, updates)?, self.boxed(right)?);
+        let ((first, left_tree), (second, right_tree)) = (self.place(left, Access::writing(updates))?, self.boxed(right)?);
         let (left_tree, hidden, at) = (Box::new(left_tree), hidden(span), position(span));
         let (operator, method) = match token {
             BinOp::And(_) => {

@@ -56,7 +56,8 @@ pub(super) fn signature(original: &Signature, name: Ident) -> Result<Signature> 
         ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)) => quote!(::warploom::lang::hidden::Never),
         ReturnType::Type(_, ty) => ty.to_token_stream(),
     };
-    let output = parse_quote!(-> ::warploom::lang::Call<#result, impl ::warploom::lang::Callee>);
+    let opaque = body::is_opaque(&original.output).then(|| quote!(true));
+    let output = parse_quote!(-> ::warploom::lang::Call<#result, impl ::warploom::lang::Callee, #opaque>);
     Ok(Signature { ident: name, output, ..plain(original) })
 }
 

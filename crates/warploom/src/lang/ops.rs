@@ -8,8 +8,8 @@ use std::cmp::Ordering;
 use warploom_codegen::Function;
 
 use super::fault::{Cause, raise};
-use super::hidden::pair;
-use super::{Call, Callee};
+use super::hidden::{Slot, pair};
+use super::{Call, Callee, DeviceType};
 
 /// A primitive, or a reference to one: the translator knows their operators.
 #[doc(hidden)]
@@ -146,7 +146,7 @@ macro_rules! primitives {
         impl PartialOrd for $ty {
             #[inline(always)]
             fn partial_cmp_on_device(&self, other: &Self) -> Call<Option<Ordering>, impl Callee> {
-                pair(self.partial_cmp(other), Function::primitive)
+                pair(self.partial_cmp(other), || Function { result: Option::<Ordering>::describe(), ..Function::primitive() })
             }
         }
     )*};
@@ -163,6 +163,11 @@ primitives!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize: |value| Some((value as i1
 pub trait Index<I>: std::ops::Index<I> {
     #[doc(hidden)]
     fn index_on_device(&self, index: I) -> Call<&Self::Output, impl Callee>;
+
+    #[doc(hidden)]
+    fn index_noting_types(&self, index: I, _types: Slot<(*const Self, I)>) -> Call<&Self::Output, impl Callee> {
+        self.index_on_device(index)
+    }
 }
 
 /// `a[i] = …` in device code.

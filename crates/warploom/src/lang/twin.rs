@@ -19,15 +19,32 @@ impl<F: Fn() -> Function + Copy> Callee for F {
 }
 
 /// The result `R` of a call, and the function `C` that gave it.
-pub struct Call<R, C>(R, PhantomData<C>);
+///
+/// `OPAQUE` says that `R` holds an `impl Trait`, and so is not the same type as the function's own result.
+pub struct Call<R, C, const OPAQUE: bool = false>(R, PhantomData<C>);
 
 #[doc(hidden)]
 #[inline(always)]
-pub fn pair<R, C: Callee>(result: R, _callee: C) -> Call<R, C> {
+pub fn pair<R, C: Callee, const OPAQUE: bool>(result: R, _callee: C) -> Call<R, C, OPAQUE> {
     Call(result, PhantomData)
 }
 
-impl<R, C> Call<R, C> {
+#[doc(hidden)]
+impl<R, C> Call<R, C, false> {
+    /// Gives a plain call of the function the same result type, from which its generics may have to be inferred.
+    pub fn beside(self, _plain: R) -> Self {
+        self
+    }
+}
+
+#[doc(hidden)]
+impl<R, C> Call<R, C, true> {
+    pub fn beside<P>(self, _plain: P) -> Self {
+        self
+    }
+}
+
+impl<R, C, const OPAQUE: bool> Call<R, C, OPAQUE> {
     /// What the function returned.
     #[inline(always)]
     pub fn result(self) -> R {

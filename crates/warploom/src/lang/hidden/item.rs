@@ -43,6 +43,27 @@ pub fn not<T: ops::Not>(_: Slot<T>) -> Item {
     Item::Callee(tree_of(|| T::not_on_device(never())))
 }
 
+/// `(&slot).index_mut_item()` finds this if the type can be written by index, and otherwise [`ReadOnly`].
+pub trait Writable {
+    fn index_mut_item(&self) -> Item;
+}
+
+impl<T: ops::IndexMut<I> + ?Sized, I> Writable for Slot<(*const T, I)> {
+    fn index_mut_item(&self) -> Item {
+        Item::Callee(tree_of(|| T::index_mut_on_device(never(), never())))
+    }
+}
+
+pub trait ReadOnly {
+    fn index_mut_item(&self) -> Item;
+}
+
+impl<T: ops::Index<I> + ?Sized, I> ReadOnly for &Slot<(*const T, I)> {
+    fn index_mut_item(&self) -> Item {
+        Item::Callee(tree_of(|| T::index_on_device(never(), never())))
+    }
+}
+
 macro_rules! operators {
     ($($method:ident $name:ident $twin:ident,)*) => {$(
         pub fn $method<L: ops::$name<R>, R>(_: Slot<(L, R)>) -> Item {

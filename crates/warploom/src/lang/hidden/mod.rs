@@ -19,6 +19,7 @@ pub use slot::*;
 
 /// The traits whose methods device code can call without importing them.
 pub mod methods {
+    pub use super::item::{ReadOnly as _, Writable as _};
     pub use crate::lang::library::iterate::{IntoIterate as _, Iterate as _, IterateBack as _};
     pub use crate::lang::library::option::{BoolMethods as _, OptionMethods as _};
     pub use crate::lang::library::pointer::{ConstPointerMethods as _, MutPointerMethods as _};
