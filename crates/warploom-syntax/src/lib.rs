@@ -121,7 +121,9 @@ pub enum Expr {
     Index {
         base: Box<Expr>,
         index: Box<Expr>,
-        callee: Item, callee_mut: Option<Item>, subject: String,
+        callee: Item,
+        callee_mut: Option<Item>,
+        subject: String,
         writes: bool,
         at: Position,
     },

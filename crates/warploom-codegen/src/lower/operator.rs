@@ -124,7 +124,8 @@ impl Lowering {
     /// The one operator method that code calls by name on primitives; `result` is `Option<Ordering>`.
     pub(super) fn partial_cmp(&mut self, left: &Expr, right: &Expr, result: Type) -> Flow<Operand> {
         let (left, right) = (self.primitive(left)?, self.primitive(right)?);
-        let [below, above, not_above] = [Binary::Lt, Binary::Gt, Binary::Le].map(|operator| self.binary(operator, left.clone(), right.clone()));
+        let [below, above, not_above] =
+            [Binary::Lt, Binary::Gt, Binary::Le].map(|operator| self.binary(operator, left.clone(), right.clone()));
         let ordered = self.binary(Binary::BitOr, above.clone(), not_above);
         let (above, below) = (self.cast(above, Type::Scalar(Scalar::I8))?, self.cast(below, Type::Scalar(Scalar::I8))?);
         let sign = self.binary(Binary::Sub, above, below);

@@ -69,7 +69,8 @@ impl Recorder {
             pattern => (pattern, None),
         };
         let (span, hidden) = (local.let_token.span, hidden(local.let_token.span));
-        let (mut initial, value) = local.init.as_mut().map(|init| self.matched(&mut init.expr, pattern)).transpose()?.unzip();
+        let (mut initial, value) =
+            local.init.as_mut().map(|init| self.matched(&mut init.expr, pattern)).transpose()?.unzip();
         let diverge = local.init.as_mut().and_then(|init| init.diverge.as_mut());
         let (fallback, otherwise) = self.optional(diverge.map(|(_, block)| &mut **block))?;
         // Only a reference can be the result of a coercion, and a type alias can hide one.

@@ -121,7 +121,8 @@ pub(super) fn expand(call: &Macro, desugar: &mut impl VisitMut) -> Result<Option
             message.format(rest)?;
             if rest.is_empty() {
                 let source = call.delimiter.span().join().source_text();
-                let source = source.map_or(written.to_token_stream().to_string(), |text| text[1..text.len() - 1].trim().into());
+                let source =
+                    source.map_or(written.to_token_stream().to_string(), |text| text[1..text.len() - 1].trim().into());
                 message.text(&format!("assertion failed: {source}"));
             }
             let (holds, fail) = (temporary("holds", span), message.deliver("fail"));

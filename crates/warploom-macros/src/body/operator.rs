@@ -63,7 +63,8 @@ impl Recorder {
             unreachable!("the caller matched")
         };
         let (span, updates) = (token.span(), updates(token));
-        let ((first, left_tree), (second, right_tree)) = (self.place(left, Access::writing(updates))?, self.boxed(right)?);
+        let ((first, left_tree), (second, right_tree)) =
+            (self.place(left, Access::writing(updates))?, self.boxed(right)?);
         let (left_tree, hidden, at) = (Box::new(left_tree), hidden(span), position(span));
         let (operator, method) = match token {
             BinOp::And(_) => {
