@@ -45,10 +45,10 @@ pub use bytemuck::Zeroable;
 pub use device::{Device, Finding};
 pub use error::{Error, Result};
 pub use lang::{Complex, DeviceType, Element, Fault, Field, Integer, Number, Ordered, Real, bf16, c32, c64, f16};
-pub use launch::{Bounds, Kernel, Launch, Pending, Report};
+pub use launch::{Bounds, Kernel, Launch, Pending, Report, Scan, Scanning};
 pub use parameter::{Arg, Binding, Constant, LaunchIndex, Row, Scatter, Slice, SliceMut, View, ViewList, ViewMut};
 pub use policy::{BlockReduce, BlockReduceAtomic, Grid, GridStride, Merge, Policy, ThreadDirect};
-pub use reducer::{Max, Min, Reducer, Sum};
+pub use reducer::{All, Any, BitAnd, BitOr, BitXor, Count, Extreme, Max, MaxAt, Min, MinAt, Product, Reducer, Sum};
 pub use stream::{Event, Recording, Stream};
 #[cfg(feature = "emulated")]
 pub use warploom_driver::emulated::Options as EmulatedOptions;
@@ -59,6 +59,7 @@ pub use warploom_macros::{Argument, device, kernel};
 pub mod prelude {
     pub use warploom_macros::{Argument, device, kernel};
 
+    pub use crate::{All, Any, BitAnd, BitOr, BitXor, Count, MaxAt, MinAt, Product, Scan};
     pub use crate::{Arg, Binding, Constant, Row, Scatter, View, ViewList, ViewMut};
     pub use crate::{Array, ArrayList, ArrayListMut, ArrayView, ArrayViewMut, Order, Scalar};
     pub use crate::{BlockReduce, BlockReduceAtomic, GridStride, Policy, ThreadDirect};

@@ -7,6 +7,8 @@ mod for_each;
 mod mapping;
 mod parameters;
 mod reduce;
+mod reducer;
+mod scan;
 mod visit;
 mod work;
 mod writer;
@@ -16,6 +18,7 @@ use std::fmt;
 pub use for_each::for_each;
 pub use mapping::{Axis, Mapping};
 pub use reduce::{Destination, Merging, Reduction, reduce};
+pub use scan::{Tiling, scan};
 pub use work::work;
 pub use writer::forward_fault;
 

@@ -1,7 +1,7 @@
 //! The skeleton that folds a kernel's results into one value, in a single launch.
 
 use super::writer::Writer;
-use super::{Generated, Kernel};
+use super::{Generated, Kernel, reducer};
 use crate::{Program, Scalar, Type};
 
 /// How blocks combine their totals.
@@ -46,20 +46,15 @@ pub struct Reduction<'a> {
 pub fn reduce(kernel: &Kernel<'_>, reduction: &Reduction<'_>) -> Generated {
     let Reduction { identity, lift, join, finish, merging, destination } = *reduction;
     let mut writer = Writer::new(kernel, "u32* partials;\n    void* result;\n    u64 ticket;");
-    let accumulator = writer.function("reducer_identity", identity);
-    writer.function("reducer_lift", lift);
-    writer.function("reducer_join", join);
-    let output = writer.function("reducer_finish", finish);
+    let reducer = reducer::declare(&mut writer, kernel, [identity, lift, join, finish]);
 
     let atomic =
         merging != Merging::Ordered && matches!(identity.result, Type::Scalar(scalar) if Scalar::size(scalar) >= 4);
     let pattern = format!(
-        "typedef {accumulator} Accumulator;\ntypedef {output} Output;\n\
-         constexpr bool ATOMIC = {atomic}, ADDS = {adds}, TO_HOST = {to_host}, CAN_FAULT = {can_fault};\n\n{}",
+        "{reducer}constexpr bool ATOMIC = {atomic}, ADDS = {adds}, TO_HOST = {to_host};\n\n{}",
         include_str!("reduce.hpp"),
         adds = merging == Merging::AtomicSum,
         to_host = destination == Destination::Host,
-        can_fault = [kernel.body, identity, lift, join, finish].iter().any(|program| program.can_fault()),
     );
     writer.finish("_reduce", &pattern)
 }

@@ -10,6 +10,7 @@ mod kernel;
 mod pending;
 mod reduce;
 mod report;
+mod scan;
 mod space;
 
 pub use bounds::Bounds;
@@ -19,10 +20,12 @@ pub(crate) use instance::{Helpers, Instance, translate};
 pub use kernel::{Body, Kernel, launch};
 pub use pending::Pending;
 pub use report::Report;
+pub use scan::{Scan, Scanning};
 pub(crate) use space::Space;
 
+use crate::array::Use;
 use crate::parameter::{Arguments, Bind, FromPoint, Parameter};
-use crate::{Policy, Result, Stream, ThreadDirect};
+use crate::{Device, Policy, Result, Stream, ThreadDirect};
 use space::Indexing;
 
 /// A call of a [`kernel`](macro@crate::kernel) that has not run yet. It holds the arguments, and nothing else happens
@@ -109,7 +112,17 @@ impl<K: Kernel, P: Policy> Launch<K, P> {
     }
 }
 
-impl Call<'_, '_> {
+impl<'a> Call<'_, 'a> {
+    /// Declares memory that the pattern itself writes, which must be on the stream's device.
+    fn declare_output(&mut self, name: &str, device: &Device, memory: Use<'a>) -> Result<()> {
+        let here = self.stream.device();
+        if device != here {
+            return Err(self.instance.refusal(format_args!("{name} is on {device}, but the stream is on {here}")));
+        }
+        self.arguments.reach(memory);
+        Ok(())
+    }
+
     fn plan(&mut self, indexing: &Indexing, bounds: Option<&Extents>, row_major: bool) -> Result<()> {
         if let Some((leaf, reason)) = self.arguments.refusal {
             return Err(self.instance.blame(leaf, format_args!("{reason}")));

@@ -62,7 +62,7 @@ impl<K: Kernel, P: Policy> Launch<K, P> {
 }
 
 #[inline(always)]
-fn needs<T: Element, R: Reducer<T>>() -> Needs {
+pub(super) fn needs<T: Element, R: Reducer<T>>() -> Needs {
     const { assert!(size_of::<R::Accumulator>() <= MAX_ACCUMULATOR_BYTES, "an accumulator may take at most 1024 bytes") };
     Needs { helpers: trees::<T, R>, row_major: R::READS_POSITION }
 }
@@ -99,13 +99,9 @@ fn to_device<'a, T: Element, R: Reducer<T>>(
     loops: &Loops<R::Accumulator>,
     result: &'a ArrayViewMut<R::Output, 0>,
 ) -> Result<()> {
-    let (device, here) = (result.device(), call.stream.device());
-    if device != here {
-        return Err(call.instance.refusal(format_args!("the result is on {device}, but the stream is on {here}")));
-    }
-    call.arguments.reach(result.usage(true));
+    call.declare_output("the result", result.device(), result.usage(true))?;
     let address = result.pointer().expose_provenance();
-    if !here.is_cpu() {
+    if !call.stream.device().is_cpu() {
         // SAFETY: the address is that of an output, and has been declared.
         return unsafe { launch(call, Destination::Device, R::ADDS, size_of::<R::Accumulator>(), address as u64, 0) };
     }

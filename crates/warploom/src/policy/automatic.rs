@@ -33,7 +33,7 @@ pub(crate) fn points_per_thread(traffic: &Traffic, work: Option<usize>, pattern:
     let packs =
         traffic.widest_element > 0 && traffic.only_elements && (traffic.contiguous || pattern == Pattern::Reduce);
     let width = if packs { (PACK_BYTES / element).clamp(1, budget) } else { 1 };
-    let in_flight = if pattern == Pattern::Reduce { 2 * IN_FLIGHT_BYTES } else { IN_FLIGHT_BYTES };
+    let in_flight = if pattern != Pattern::ForEach { 2 * IN_FLIGHT_BYTES } else { IN_FLIGHT_BYTES };
     (width, (in_flight / (element * width)).clamp(1, 8).min(budget / width))
 }
 

@@ -123,12 +123,13 @@ impl Grid {
 pub(crate) enum Pattern {
     ForEach,
     Reduce,
+    Scan,
 }
 
 /// The blocks and threads that a user's policy gives `points`, checked whatever its own `check` says.
 pub(crate) fn chosen_grid(policy: &dyn Policy, points: usize, pattern: Pattern, device: &Device) -> Result<(u32, u32)> {
     let grid = policy.grid(points as u64);
-    if pattern == Pattern::Reduce { grid.check_reduction(device) } else { grid.check(device) }?;
+    if pattern != Pattern::ForEach { grid.check_reduction(device) } else { grid.check(device) }?;
     let useful = (points as u64).div_ceil(grid.threads.into()).min(device.limits().max_blocks(grid.threads).into());
     Ok((grid.blocks.min(useful) as u32, grid.threads))
 }

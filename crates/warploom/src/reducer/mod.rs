@@ -1,8 +1,13 @@
 //! The ways of folding what a kernel returns into one value.
 
 mod arithmetic;
+mod extreme;
+mod logical;
+mod tuple;
 
-pub use arithmetic::{Max, Min, Sum};
+pub use arithmetic::{Max, Min, Product, Sum};
+pub use extreme::{Extreme, MaxAt, MinAt};
+pub use logical::{All, Any, BitAnd, BitOr, BitXor, Count};
 
 use crate::device;
 use crate::lang::Element;
@@ -10,7 +15,8 @@ use crate::lang::Element;
 /// Folds the values of type `T` that a kernel returns. Its `impl` is marked `#[device]`.
 ///
 /// Values are joined in a fixed order that is not theirs, so `join` must be associative and commutative, up to
-/// rounding. An accumulator may take up to 1024 bytes.
+/// rounding; a scan keeps their order, and needs only the first. A tuple of reducers folds a tuple of values.
+/// An accumulator may take up to 1024 bytes.
 ///
 /// ```
 /// use warploom::prelude::*;
@@ -66,3 +72,44 @@ pub trait Reducer<T: Element> {
     /// Makes the result, once, on the device.
     fn finish(total: Self::Accumulator) -> Self::Output;
 }
+
+/// Defines a reducer whose accumulator and result are the values' own type.
+macro_rules! plain_reducer {
+    (
+        $(#[$documentation:meta])* $name:ident [$($generics:tt)*] $value:ident,
+        adds: $adds:literal, [$($identity:tt)*], |$left:ident, $right:ident| $($join:tt)*
+    ) => {
+        $(#[$documentation])*
+        #[device]
+        #[derive(Clone, Copy, Debug, Default)]
+        pub struct $name;
+
+        #[device]
+        impl<$($generics)*> Reducer<$value> for $name {
+            type Accumulator = $value;
+            type Output = $value;
+            const ADDS: bool = $adds;
+
+            #[inline(always)]
+            fn identity() -> $value {
+                $($identity)*
+            }
+
+            #[inline(always)]
+            fn lift(value: $value, _position: usize) -> $value {
+                value
+            }
+
+            #[inline(always)]
+            fn join($left: $value, $right: $value) -> $value {
+                $($join)*
+            }
+
+            #[inline(always)]
+            fn finish(total: $value) -> $value {
+                total
+            }
+        }
+    };
+}
+use plain_reducer;

@@ -33,6 +33,7 @@ pub(crate) struct GpuQueue {
     /// Streams whose fault this one may yet inherit. Channels do not point back, so there is no cycle.
     upstream: Mutex<Vec<Arc<Channel>>>,
     scratch: Mutex<Option<Arc<Allocation>>>,
+    scan_state: Mutex<Option<Arc<Allocation>>>,
 }
 
 /// How many streams are kept alive for their faults before the host waits to let them go.
@@ -43,7 +44,13 @@ impl Queue {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let gpu = device.gpu().map(|gpu| Channel::new(gpu, adopted)).transpose()?.map(|channel| {
             let channel = Arc::new(channel);
-            GpuQueue { slots: Slots::new(&channel), channel, upstream: Mutex::default(), scratch: Mutex::default() }
+            GpuQueue {
+                slots: Slots::new(&channel),
+                channel,
+                upstream: Mutex::default(),
+                scratch: Mutex::default(),
+                scan_state: Mutex::default(),
+            }
         });
         Ok(Self { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), device: device.clone(), gpu })
     }
@@ -131,12 +138,31 @@ impl GpuQueue {
     /// Device memory that one launch may use from its start to its end. Launches of a stream never overlap, so
     /// all host threads share it.
     pub fn scratch(&self, bytes: usize) -> Result<Arc<Allocation>> {
-        let mut scratch = lock(&self.scratch);
-        match &*scratch {
+        self.at_least(bytes, &self.scratch, |_| Ok(()))
+    }
+
+    /// The same for scans alone, which find it zeroed or as the last of them left it.
+    pub fn scan_state(&self, bytes: usize) -> Result<Arc<Allocation>> {
+        self.at_least(bytes, &self.scan_state, |state| {
+            let clear = driver::Command::Fill { to: state.address, value: 0, bytes: state.bytes };
+            // SAFETY: the memory is new, and was taken on this stream.
+            Ok(unsafe { self.channel.driver().submit(&clear, self.channel.raw) }?)
+        })
+    }
+
+    fn at_least(
+        &self,
+        bytes: usize,
+        kept: &Mutex<Option<Arc<Allocation>>>,
+        prepare: impl FnOnce(&Allocation) -> Result<()>,
+    ) -> Result<Arc<Allocation>> {
+        let mut kept = lock(kept);
+        match &*kept {
             Some(allocation) if allocation.bytes >= bytes => Ok(allocation.clone()),
             _ => {
                 let allocation = Allocation::new(&self.channel, bytes.next_power_of_two().max(64 << 10))?;
-                Ok(scratch.insert(Arc::new(allocation)).clone())
+                prepare(&allocation)?;
+                Ok(kept.insert(Arc::new(allocation)).clone())
             }
         }
     }

@@ -6,8 +6,10 @@ mod faults;
 mod launches;
 mod parameters;
 mod policies;
+mod reducers;
 mod reductions;
 mod replay;
+mod scans;
 mod streams;
 
 /// The message of an error that must occur.

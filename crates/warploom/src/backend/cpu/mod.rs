@@ -2,11 +2,13 @@
 
 mod loops;
 mod pace;
+mod scan;
 
 use std::ops::Range;
 
 pub(crate) use loops::{Consumer, Loops, Simd};
 pub(crate) use pace::Pace;
+pub(crate) use scan::{Results, Staged, Staging};
 
 use crate::Result;
 use crate::lang;
