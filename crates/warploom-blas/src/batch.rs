@@ -1,0 +1,43 @@
+//! The two forms of a batch of equally long vectors: the rows of a matrix, and a list.
+
+use warploom::prelude::*;
+use warploom::{ArrayBase, Error, ListBase, Result, Storage, StorageMut, ViewStorage};
+
+/// Vectors to read: `&Array<T, 2>` or a view of rank 2, whose rows they are, or `&ArrayList<T>`.
+pub trait Batch<T: Element>: Arg<fn(&T)> + Copy {
+    /// The number of vectors, and the length of each.
+    fn count_and_length(&self) -> [usize; 2];
+}
+
+/// Vectors to write: `&mut Array<T, 2>` or a mutable view of rank 2, whose rows they are, or `&mut ArrayListMut<T>`.
+pub trait BatchMut<T: Element>: Arg<fn(&mut T)> {
+    /// The number of vectors, and the length of each.
+    fn count_and_length(&self) -> [usize; 2];
+}
+
+macro_rules! batches {
+    ($($batch:ident for $ty:ty $(where S: $storage:ident)?;)*) => {$(
+        impl<T: Element $(, S: $storage)?> $batch<T> for $ty {
+            fn count_and_length(&self) -> [usize; 2] {
+                self.shape()
+            }
+        }
+    )*};
+}
+
+batches! {
+    Batch for &ArrayBase<T, 2, S> where S: Storage;
+    Batch for ArrayView<'_, T, 2>;
+    Batch for &ListBase<T, S> where S: ViewStorage;
+    BatchMut for &mut ArrayBase<T, 2, S> where S: StorageMut;
+    BatchMut for ArrayViewMut<'_, T, 2>;
+    BatchMut for &mut ArrayListMut<'_, T>;
+}
+
+/// Checks that an argument of `operation` has one entry for each vector of a batch.
+pub(crate) fn check_one_each(operation: &str, argument: &str, entries: usize, vectors: usize) -> Result<()> {
+    if entries == vectors {
+        return Ok(());
+    }
+    Err(Error::invalid(format!("{operation}: `{argument}` has {entries} entries, but there are {vectors} vectors")))
+}

@@ -1,0 +1,42 @@
+//! The operations that make one number of a vector. Each is a reducer, and is run in the same three ways.
+
+mod norms;
+mod products;
+
+pub use norms::{asum, asum_into, nrm2, nrm2_into};
+pub use products::{dot, dot_into, dot_wide, dot_wide_into, dotc, dotc_into};
+
+/// Defines an operation's function for the host and its function for the device, from its reducer.
+macro_rules! reduction {
+    (
+        $(#[$documentation:meta])*
+        $name:ident, $into:ident, $batched:ident: fn$(<$generic:ident>)?([$($vector:ident),+]: [$data:ty; $arity:literal]) -> $output:ty = $reducer:ty
+    ) => {
+        mod $name {
+            use warploom::prelude::*;
+
+            #[kernel]
+            pub fn $name<T: Element>($($vector: &T),+) -> [T; $arity] {
+                [$(*$vector),+]
+            }
+        }
+
+        $(#[$documentation])*
+        #[inline]
+        pub fn $name$(<$generic: Float>)?($($vector: impl Arg<fn(&$data)>,)+ stream: &Stream) -> Result<$output> {
+            $name::$name($($vector),+).reduce(<$reducer>::default(), stream)?.get()
+        }
+
+        #[doc = concat!("[`", stringify!($name), "`] that leaves its result on the device. It does not wait, and can be recorded.")]
+        #[inline]
+        pub fn $into<'a $(, $generic: Float)?>(
+            $($vector: impl Arg<fn(&$data)>,)+
+            result: impl Into<ArrayViewMut<'a, $output, 0>>,
+            stream: &Stream,
+        ) -> Result<()> {
+            $name::$name($($vector),+).reduce_into(<$reducer>::default(), result, stream)
+        }
+    };
+}
+
+use reduction;
