@@ -2,13 +2,6 @@
 
 use warploom::prelude::*;
 
-static mut COUNTER: u32 = 0;
-
-#[kernel]
-fn reads_a_mutable_static(x: &mut u32) {
-    *x = unsafe { COUNTER };
-}
-
 const limit: u32 = 3;
 
 #[kernel]

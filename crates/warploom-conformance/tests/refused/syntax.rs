@@ -17,7 +17,7 @@ fn inferred_cast(x: &mut f64, n: u32) {
 
 #[kernel]
 fn conditional(x: &mut f64) {
-    #[cfg(feature = "fast")]
+    #[cfg(unix)]
     let _y = 1.0;
     *x = 0.0;
 }

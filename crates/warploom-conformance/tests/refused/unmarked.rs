@@ -50,4 +50,9 @@ impl Area for Metres {
     }
 }
 
+#[device]
+fn takes_a_vector(values: &Vec<f64>) {
+    let _copy = (values, 1);
+}
+
 fn main() {}

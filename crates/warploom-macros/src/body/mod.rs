@@ -150,7 +150,8 @@ fn same_expansion(first: &Ident, second: &Ident) -> bool {
 
 impl Recorder {
     fn slot(&mut self, span: Span) -> Ident {
-        let slot = temporary(&format!("slot{}", self.slots.len()), span);
+        // With a macro's own span, rustc would move an error about the slot to the attribute.
+        let slot = Ident::new(&format!("__slot{}", self.slots.len()), span);
         self.slots.push(slot.clone());
         slot
     }

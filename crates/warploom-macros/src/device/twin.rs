@@ -83,7 +83,7 @@ impl Marked<'_> {
         let closures = outer.with(&mut self.signature.generics);
         let (twin, twin_attributes) = (signature(self.signature, name.clone())?, attributes(self.attributes));
         let hidden = hidden(Span::call_site());
-        let slot = |name: String, span| Ident::new(&name, Span::mixed_site().located_at(span));
+        let slot = |name: String, span| Ident::new(&format!("__{name}"), span);
         let describe = |slot: &Ident, ty: &Type| match closures.hides(ty) {
             true => Closures::open(ty),
             false => quote_spanned!(ty.span()=> ::warploom::lang::hidden::type_of(#slot)),
