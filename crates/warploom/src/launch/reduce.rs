@@ -203,15 +203,18 @@ impl<T: Element, R: Reducer<T>, const LANES: usize> Consumer<T> for Lanes<T, R, 
     }
 
     #[inline(always)]
-    fn total(mut self) -> R::Accumulator {
-        if !self.lanes_used {
-            return self.rest;
-        }
-        for half in (0..LANES.ilog2()).rev().map(|level| 1 << level) {
-            for lane in 0..half {
-                self.lanes[lane] = R::join(self.lanes[lane], self.lanes[lane + half]);
-            }
-        }
-        R::join(self.lanes[0], self.rest)
+    fn total(self) -> R::Accumulator {
+        if self.lanes_used { R::join(join_lanes::<T, R, LANES>(&mut { self.lanes }), self.rest) } else { self.rest }
     }
+}
+
+/// Joins lanes pairwise. If it were inlined, its last step would make LLVM vectorise the main loop two lanes wide.
+#[inline(never)]
+fn join_lanes<T: Element, R: Reducer<T>, const LANES: usize>(lanes: &mut [R::Accumulator; LANES]) -> R::Accumulator {
+    for half in (0..LANES.ilog2()).rev().map(|level| 1 << level) {
+        for lane in 0..half {
+            lanes[lane] = R::join(lanes[lane], lanes[lane + half]);
+        }
+    }
+    lanes[0]
 }
