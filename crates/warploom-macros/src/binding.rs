@@ -26,6 +26,7 @@ impl Supplied {
     fn signature(&self) -> TokenStream {
         let ty = &self.ty;
         if let Type::Reference(reference) = bare(ty)
+            && reference.lifetime.as_ref().is_none_or(|lifetime| lifetime.ident == "_")
             && let Type::Slice(slice) = bare(&reference.elem)
         {
             let (marker, element) =

@@ -15,6 +15,9 @@ use crate::{ArrayViewMut, Merge, Policy, Reducer, Result, Stream};
 /// A block keeps one accumulator a wave in shared memory, and each thread one in registers.
 const MAX_ACCUMULATOR_BYTES: usize = 1024;
 
+/// [`fold`] without its reducer's type, which need not be `'static` as a recorded job must.
+type Fold<Accumulator, Output> = unsafe fn(&cpu::Job<Accumulator>, &[u8]) -> Result<Output>;
+
 impl<K: Kernel, P: Policy> Launch<K, P> {
     /// Calls the kernel once for each index, and folds the results into one for the host.
     ///
@@ -106,7 +109,7 @@ fn to_device<'a, T: Element, R: Reducer<T>>(
         return unsafe { launch(call, Destination::Device, R::ADDS, size_of::<R::Accumulator>(), address as u64, 0) };
     }
     let job = cpu::Job::new(call, loops);
-    let fold: unsafe fn(&cpu::Job<R::Accumulator>, &[u8]) -> Result<R::Output> = fold::<T, R>;
+    let fold: Fold<R::Accumulator, R::Output> = fold::<T, R>;
     // SAFETY: the job is given the bytes that it was planned for, and the result has been declared.
     unsafe {
         call.stream.execute(call.arguments.bytes(), &call.arguments.uses, move |bytes| {

@@ -1,7 +1,7 @@
 //! A driver's stream, with the memory through which its kernels report faults and print.
 
 use std::io::Write;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use warploom_codegen::skeleton::{self, PRINT_CAPACITY};
@@ -53,6 +53,8 @@ pub(crate) struct Channel {
     /// How many launches could have faulted, and how many of them the host has seen the end of.
     risks: AtomicU64,
     settled_risks: AtomicU64,
+    /// The thread that queued the last of them.
+    risk_taker: AtomicUsize,
     /// Held while a printing launch is queued and while prints are read.
     prints: Mutex<Option<Pinned>>,
     has_printed: AtomicBool,
@@ -69,6 +71,7 @@ impl Channel {
             last_fault: Mutex::default(),
             risks: AtomicU64::new(0),
             settled_risks: AtomicU64::new(0),
+            risk_taker: AtomicUsize::new(0),
             prints: Mutex::default(),
             has_printed: AtomicBool::new(false),
         };
@@ -128,7 +131,12 @@ impl Channel {
 
     /// Notes that work just queued could fault.
     pub fn note_risk(&self) {
+        self.risk_taker.store(this_thread(), Ordering::Relaxed);
         self.risks.fetch_add(1, Ordering::SeqCst);
+    }
+
+    pub fn is_risked_by_this_thread(&self) -> bool {
+        self.risk_taker.load(Ordering::Relaxed) == this_thread()
     }
 
     pub fn is_at_risk(&self) -> bool {
@@ -237,6 +245,12 @@ impl Record {
         // SAFETY: the caller's promise.
         &unsafe { self.variant() }.sites[self.site as usize]
     }
+}
+
+/// A number that no other running thread has.
+fn this_thread() -> usize {
+    thread_local!(static MARK: u8 = const { 0 });
+    MARK.with(|mark| std::ptr::from_ref(mark).addr())
 }
 
 /// Shows an error that has nobody left to be returned to.

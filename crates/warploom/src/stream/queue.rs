@@ -125,12 +125,15 @@ impl GpuQueue {
         unsafe { self.channel.forward_fault_from(&earlier.channel) }
     }
 
-    /// Waits, prints, and takes the fault; an inherited one is also cleared where it came from.
+    /// Waits, prints, and takes the fault. An inherited one is also cleared where it came from, unless another thread
+    /// queued the work there: that thread's launches were skipped too, and it has yet to be told.
     pub fn synchronize(&self) -> Result<()> {
         let upstream = std::mem::take(&mut *lock(&self.upstream));
         let Some((origin, fault)) = self.channel.settle()? else { return Ok(()) };
         for channel in upstream.iter().filter(|channel| channel.fault_origin() == Some(origin)) {
-            channel.settle()?;
+            if channel.is_risked_by_this_thread() {
+                channel.settle()?;
+            }
         }
         Err(fault)
     }
@@ -170,8 +173,11 @@ impl GpuQueue {
 
 impl Drop for GpuQueue {
     fn drop(&mut self) {
-        if let Err(error) = self.synchronize() {
-            super::channel::report_unread(&error);
+        let is_upstream = |origin| lock(&self.upstream).iter().any(|channel| channel.fault_origin() == Some(origin));
+        match self.channel.settle() {
+            Ok(None) => {}
+            Ok(Some((origin, _))) if is_upstream(origin) => {}
+            Ok(Some((_, error))) | Err(error) => super::channel::report_unread(&error),
         }
     }
 }

@@ -102,6 +102,19 @@ on_every_device! {
         Ok(())
     }
 
+    fn a_fault_is_not_taken_from_the_thread_that_caused_it(stream: &Stream) -> Result<()> {
+        let mut x = with_a_zero(7, stream)?;
+        let outcome = invert(&mut x).run(stream).and_then(|()| {
+            let read_elsewhere = || assert_fails(x.to_vec(&stream.device().stream().unwrap()), &["divided by zero"]);
+            std::thread::scope(|scope| drop(scope.spawn(read_elsewhere)));
+            increment(&mut x).run(&stream.device().stream()?)?;
+            drop(x);
+            stream.synchronize()
+        });
+        assert_fails(outcome, &["divided by zero"]);
+        Ok(())
+    }
+
     fn a_fault_follows_an_event(stream: &Stream) -> Result<()> {
         let (other, mut x) = (stream.device().stream()?, with_a_zero(7, stream)?);
         let outcome = invert(&mut x).run(stream).and_then(|()| other.wait_for(&stream.event()?));
