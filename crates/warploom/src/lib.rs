@@ -27,6 +27,7 @@
 
 extern crate self as warploom;
 
+mod algorithm;
 mod array;
 mod backend;
 mod device;
@@ -39,6 +40,7 @@ mod reducer;
 mod stream;
 mod sync;
 
+pub use algorithm::{Draws, Philox, Sort, SortKey, sort, sort_by_key};
 pub use array::{Array, ArrayBase, ArrayList, ArrayListMut, ArrayView, ArrayViewMut, ListBase, Scalar};
 pub use array::{Exclusive, MAX_RANK, Order, Owned, Ranges, Shape, Shared, Storage, StorageMut, ViewStorage};
 pub use bytemuck::Zeroable;

@@ -80,6 +80,11 @@ impl<K: Kernel, P: Policy> Launch<K, P> {
         Launch { kernel: self.kernel, bounds: self.bounds, policy: Some(policy), unconditional: self.unconditional }
     }
 
+    /// Checks the arguments, and says how many times the kernel would be called. It runs nothing.
+    pub fn point_count(&self, stream: &Stream) -> Result<usize> {
+        self.prepare(stream, for_each::NEEDS, |call| Ok(call.space.count))
+    }
+
     /// Runs even after a fault on the stream. The kernel must not be able to fault itself.
     pub(crate) fn unconditional(self) -> Self {
         Self { unconditional: true, ..self }

@@ -6,10 +6,13 @@ mod faults;
 mod launches;
 mod parameters;
 mod policies;
+mod random;
 mod reducers;
 mod reductions;
 mod replay;
 mod scans;
+mod selection;
+mod sorting;
 mod streams;
 
 /// The message of an error that must occur.
