@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::process::Termination;
 
 pub use random::Random;
-use warploom::{Device, DriverError, Error, Stream};
+use warploom::{Device, DriverError, Error, Platform, Stream};
 
 /// Turns each `fn name(stream: &Stream)` into the tests `name::{cpu, emulated32, emulated64, gpu}`.
 ///
@@ -55,6 +55,12 @@ pub fn device(name: &str) -> Option<Device> {
         Err(error) => panic!("{error}"),
     }
     None
+}
+
+/// Whether the stream's GPU is imitated on the host, directly or behind the stand-in for the HIP runtime. Such a
+/// device is too slow for a test's largest sizes.
+pub fn is_emulated(stream: &Stream) -> bool {
+    stream.device().properties().is_some_and(|gpu| gpu.platform == Platform::Emulated || gpu.name.contains("stand-in"))
 }
 
 /// Says that the current test is skipped, past the harness's capture of output.

@@ -7,10 +7,12 @@ pub(super) fn from_ptxas(log: &str, symbol: &str) -> Option<Resources> {
     let section = log.split("Compiling entry function '").find(|section| section.starts_with(&format!("{symbol}'")))?;
     let (_, section) = section.split_once(&format!("Function properties for {symbol}"))?;
     let before = |unit: &str| section.split_once(unit)?.0.rsplit(' ').next()?.parse().ok();
+    let local_bytes = before(" bytes stack frame").unwrap_or(0);
     Some(Resources {
         registers: before(" registers")?,
-        spill_bytes: before(" bytes spill stores").unwrap_or(0),
-        local_bytes: before(" bytes stack frame").unwrap_or(0),
+        // The log adds up the stores, and several can go to one place.
+        spill_bytes: before(" bytes spill stores").unwrap_or(0).min(local_bytes),
+        local_bytes,
         shared_bytes: before(" bytes smem").unwrap_or(0),
     })
 }
