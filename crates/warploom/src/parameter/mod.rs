@@ -54,6 +54,17 @@ use crate::{MAX_RANK, Result};
 ///     }
 /// }
 /// ```
+///
+/// Only a mutable borrow can be written:
+///
+/// ```compile_fail,E0277
+/// # use warploom::prelude::*;
+/// # #[kernel]
+/// # fn clear(x: &mut f64) { *x = 0.0; }
+/// # fn misuse(x: &Array<f64>, stream: &Stream) -> warploom::Result<()> {
+/// clear(x.view()).run(stream)
+/// # }
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed to this kernel, which takes it as in `{F}`",
     note = "pass `&array` for `&T`, `&[T]` or `View`; `&mut array` for `&mut T`, a row or `Scatter`; and a value or \
