@@ -7,6 +7,7 @@ macro_rules! refuse {
     ($($message:tt)*) => { return Err(::warploom::Error::invalid(format!($($message)*))) };
 }
 
+mod divider;
 #[cfg(feature = "files")]
 mod files;
 mod format;
@@ -14,10 +15,12 @@ mod index;
 mod matrix;
 mod pattern;
 mod product;
+mod reblock;
 mod view;
 
 pub use format::{Base, BlockShape, Format};
 pub use index::SparseIndex;
 pub use matrix::BlockMatrix;
 pub use pattern::Pattern;
+pub use reblock::{ReblockPlan, Reblocking};
 pub use view::{MatrixView, PatternView};

@@ -19,8 +19,19 @@ pub(crate) fn sizes<I: SparseIndex>(shape: [usize; 2], block: BlockShape, base: 
     }
     let block_columns = block.grid(shape)[1];
     check_fits::<I>((block_columns + base.offset()).saturating_sub(1), block_columns, "block columns")?;
+    // Searches use the number after a column, as an unsigned one.
+    check_fits::<I::Unsigned>(block_columns + base.offset(), block_columns, "block columns")?;
     check_fits::<I>(count.saturating_add(base.offset()), count, "blocks")?;
     check_fits::<isize>(count.saturating_mul(block.area()), count, &format!("blocks of {block}"))
+}
+
+/// Refuses any number of row offsets but one for each block row, and one more.
+pub(crate) fn offset_count(shape: [usize; 2], block: BlockShape, given: usize) -> Result<()> {
+    let needed = block.grid(shape)[0] + 1;
+    if given != needed {
+        refuse!("{} rows in blocks of {block} need {needed} row offsets, but there are {given}", shape[0]);
+    }
+    Ok(())
 }
 
 #[kernel]

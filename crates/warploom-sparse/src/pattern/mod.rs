@@ -1,6 +1,6 @@
 //! Which blocks of a matrix are stored: checked once, never changed, and shared between matrices.
 
-mod check;
+pub(crate) mod check;
 
 use std::fmt;
 use std::sync::Arc;
@@ -71,11 +71,7 @@ impl<I: SparseIndex> Pattern<I> {
         stream: &Stream,
     ) -> Result<Self> {
         check::sizes::<I>(shape, block, base, columns.len())?;
-        let block_rows = block.grid(shape)[0];
-        if row_offsets.len() != block_rows + 1 {
-            let (needed, given) = (block_rows + 1, row_offsets.len());
-            refuse!("{} rows in blocks of {block} need {needed} row offsets, but there are {given}", shape[0]);
-        }
+        check::offset_count(shape, block, row_offsets.len())?;
         check_packed(row_offsets.view(), "row offsets", stream.device())?;
         check_packed(columns.view(), "block columns", stream.device())?;
         let (row_offsets, columns) = (row_offsets.detached(stream)?, columns.detached(stream)?);

@@ -1,3 +1,5 @@
 //! The sparse crate's tests. Most run on every device.
 
 mod matrix;
+mod oracle;
+mod reblock;

@@ -1,0 +1,117 @@
+//! Chooses how a re-blocking is done, and gives both ways the same three steps: count, columns and values.
+
+use warploom::Result;
+use warploom::prelude::*;
+
+use super::geometry::{Geometry, Strides, Transfer};
+use super::pairs::Pairs;
+use super::placement::LONGEST_SIDE;
+use super::{merge, scatter};
+use crate::pattern::{check, check_packed};
+use crate::{Format, Pattern, SparseIndex};
+
+enum Method<I> {
+    Merge,
+    Pairs(Pairs<I>),
+}
+
+/// A source pattern whose target blocks have been counted.
+pub(super) struct Counted<I> {
+    pub source: Pattern<I>,
+    pub format: Format,
+    geometry: Geometry,
+    method: Method<I>,
+}
+
+impl<I: SparseIndex> Counted<I> {
+    /// Counts without waiting for the result, and gives the target's row offsets.
+    pub fn on_device(source: &Pattern<I>, format: Format, stream: &Stream) -> Result<(Self, Array<I>)> {
+        Self::start(source, format, false, stream)
+    }
+
+    /// Counts, and gives the target's row offsets and number of blocks.
+    pub fn on_host(source: &Pattern<I>, format: Format, stream: &Stream) -> Result<(Self, Array<I>, usize)> {
+        let (counted, offsets) = Self::start(source, format, true, stream)?;
+        let count = offsets.at(offsets.len() - 1)?.get(stream)?.to_usize() - format.base.offset();
+        check::sizes::<I>(source.shape(), format.block, format.base, count)?;
+        Ok((counted, offsets, count))
+    }
+
+    fn start(source: &Pattern<I>, format: Format, waits: bool, stream: &Stream) -> Result<(Self, Array<I>)> {
+        check_packed(source.row_offsets(), "pattern's arrays", stream.device())?;
+        check::sizes::<I>(source.shape(), format.block, format.base, 0)?;
+        let (geometry, base) = (Geometry::new(source.shape(), source.block(), format.block), base_of(format));
+        let sides = [geometry.rows.sides(), geometry.columns.sides()];
+        let (method, offsets) =
+            if stream.device().is_cpu() || sides.as_flattened().iter().any(|&side| side > LONGEST_SIDE) {
+                (Method::Merge, merge::count(source, &geometry, base, stream)?)
+            } else {
+                let (pairs, offsets) = Pairs::new(source, &geometry, base, waits, stream)?;
+                (Method::Pairs(pairs), offsets)
+            };
+        Ok((Self { source: source.clone(), format, geometry, method }, offsets))
+    }
+
+    /// Refuses any pattern but the one that was counted.
+    pub fn check_source(&self, pattern: &Pattern<I>) -> Result<()> {
+        if !pattern.is_same(&self.source) {
+            refuse!("the source has {pattern:?}, which is not a clone of the {:?} that was counted", self.source);
+        }
+        Ok(())
+    }
+
+    /// The memory that it holds.
+    pub fn bytes(&self) -> usize {
+        match &self.method {
+            Method::Merge => 0,
+            Method::Pairs(pairs) => pairs.bytes(),
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `offsets` are those that came with it.
+    pub unsafe fn write_columns(&self, offsets: ArrayView<I>, columns: ArrayViewMut<I>, stream: &Stream) -> Result<()> {
+        let (source, geometry) = (&self.source, &self.geometry);
+        match &self.method {
+            // SAFETY: the caller's promise.
+            Method::Merge => unsafe { merge::write_columns(source, geometry, offsets, columns, stream) },
+            Method::Pairs(pairs) => pairs.write_columns(source, geometry, base_of(self.format), columns, stream),
+        }
+    }
+
+    /// Checks the arrays of a pass over the values, but for the target's length.
+    pub fn transfer<'a, T: Number>(
+        &self,
+        (source, from): (ArrayView<'a, T>, Order),
+        (target, to): (ArrayViewMut<'a, T>, Order),
+    ) -> Result<Transfer<'a, T>> {
+        check_packed(source, "source values", self.source.device())?;
+        check_packed(target.view(), "target values", self.source.device())?;
+        if source.len() != self.source.value_count() {
+            refuse!("the source pattern has {} values, but {} were given", self.source.value_count(), source.len());
+        }
+        let (from, to) = (Strides::new(self.source.block(), from), Strides::new(self.format.block, to));
+        Ok(Transfer { source, from, target, to })
+    }
+
+    /// # Safety
+    ///
+    /// `indices` are the row offsets that came with it and the columns that it wrote, and it made `transfer`.
+    pub unsafe fn write_values<T: Number>(
+        &self,
+        indices: [ArrayView<I>; 2],
+        transfer: Transfer<T>,
+        stream: &Stream,
+    ) -> Result<()> {
+        match &self.method {
+            // SAFETY: the caller's promise.
+            Method::Merge => unsafe { merge::write_values(&self.source, &self.geometry, indices, transfer, stream) },
+            Method::Pairs(pairs) => scatter::write_values(pairs, &self.geometry, transfer, stream),
+        }
+    }
+}
+
+fn base_of<I: SparseIndex>(format: Format) -> I {
+    I::from_usize(format.base.offset())
+}
