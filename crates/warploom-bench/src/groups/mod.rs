@@ -1,5 +1,10 @@
 //! The groups of cases. Each is a module with a function `run`, and a feature of its name.
 
+#[cfg(feature = "sort")]
+mod scan;
+#[cfg(feature = "sort")]
+mod sort;
+
 use crate::prelude::*;
 
 /// Runs a group's cases.
@@ -8,4 +13,7 @@ pub type Group = fn(&Bench) -> Result<()>;
 // To add one: `#[cfg(feature = "name")] mod name;` here, and `#[cfg(feature = "name")] ("name", name::run),` below.
 
 /// The groups in this build, by name.
-pub const ALL: &[(&str, Group)] = &[];
+pub const ALL: &[(&str, Group)] = &[
+    #[cfg(feature = "sort")]
+    ("sort", sort::run),
+];

@@ -1,5 +1,8 @@
 //! Other libraries, loaded at run time so that the benchmarks build and run without them.
 
+#[cfg(feature = "sort")]
+pub mod torch;
+
 use std::ffi::OsString;
 
 use anyhow::{Context, Result};
