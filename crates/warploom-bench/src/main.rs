@@ -5,6 +5,8 @@
 
 mod groups;
 mod harness;
+#[cfg(feature = "sparse")]
+mod patterns;
 mod peers;
 
 use std::process::ExitCode;

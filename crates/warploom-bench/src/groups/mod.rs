@@ -1,5 +1,7 @@
 //! The groups of cases. Each is a module with a function `run`, and a feature of its name.
 
+#[cfg(feature = "reblock")]
+mod reblock;
 #[cfg(feature = "sort")]
 mod scan;
 #[cfg(feature = "sort")]
@@ -14,6 +16,10 @@ pub type Group = fn(&Bench) -> Result<()>;
 
 /// The groups in this build, by name.
 pub const ALL: &[(&str, Group)] = &[
+    #[cfg(feature = "reblock")]
+    ("reblock", reblock::run),
+    #[cfg(feature = "reblock")]
+    ("refresh", reblock::run_refresh),
     #[cfg(feature = "sort")]
     ("sort", sort::run),
 ];

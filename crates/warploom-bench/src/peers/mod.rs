@@ -1,5 +1,9 @@
 //! Other libraries, loaded at run time so that the benchmarks build and run without them.
 
+#[cfg(feature = "sparse")]
+pub mod cusparse;
+#[cfg(feature = "sparse")]
+pub mod scipy;
 #[cfg(feature = "sort")]
 pub mod torch;
 

@@ -1,0 +1,38 @@
+//! SciPy's sparse operations, timed in another process that is sent the matrices through a pipe.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use warploom_sparse::BlockMatrix;
+
+use crate::prelude::*;
+
+/// Microseconds for `tobsr` to turn `source` into `target`, which it must equal. Without SciPy it says so.
+pub fn time_tobsr(source: &BlockMatrix<f64>, target: &BlockMatrix<f64>, bench: &Bench) -> Result<Option<f64>> {
+    time_script(include_str!("scipy_tobsr.py"), &[source, target], bench)
+}
+
+/// Gives the number that a script prints. The matrices are on the CPU, row-major and counted from zero.
+fn time_script(script: &str, matrices: &[&BlockMatrix<f64>], bench: &Bench) -> Result<Option<f64>> {
+    let python = || Command::new(std::env::var_os("WARPLOOM_PYTHON").unwrap_or_else(|| "python3".into()));
+    if !python().args(["-c", "import scipy"]).output().is_ok_and(|output| output.status.success()) {
+        bench.skip("SciPy, which `python3` cannot import; WARPLOOM_PYTHON can name another Python");
+        return Ok(None);
+    }
+    let mut child = python().args(["-c", script]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    let mut input = child.stdin.take().context("Python has no input")?;
+    let sent = matrices.iter().try_for_each(|matrix| send(matrix, &mut input));
+    drop(input);
+    let output = child.wait_with_output()?;
+    ensure!(output.status.success(), "the SciPy script failed");
+    sent.and_then(|()| Ok(Some(serde_json::from_slice(&output.stdout)?)))
+}
+
+fn send(matrix: &BlockMatrix<f64>, input: &mut impl Write) -> Result<()> {
+    let (pattern, block) = (matrix.pattern(), matrix.block());
+    let sizes = [pattern.block_rows(), pattern.block_columns(), block.rows(), block.columns()].map(|size| size as i64);
+    input.write_all(bytemuck::cast_slice(&sizes))?;
+    input.write_all(bytemuck::cast_slice(pattern.row_offsets().as_slice()?))?;
+    input.write_all(bytemuck::cast_slice(pattern.columns().as_slice()?))?;
+    Ok(input.write_all(bytemuck::cast_slice(matrix.values().as_slice()?))?)
+}
