@@ -70,6 +70,22 @@ pub enum Builtin {
     ArrayFrom,
     /// A fault, from an index and a shape.
     OutOfBounds,
+    /// True, where the CPU's own code has false.
+    OnGpu,
+    /// Calls a closure, which a fault ends in place of the kernel's call; gives whether there was none.
+    Attempt,
+    /// Ends the kernel's call as failed, for a fault that has been reported.
+    Abandon,
+    /// Calls a closure in which the threads of a team may differ.
+    Phase,
+    /// Refuses to translate between a team's phases.
+    RequirePhase,
+    /// Notes a constant number of threads that the team must have.
+    RequireThreads,
+    /// Notes that a tile is read here.
+    NoteTileRead,
+    /// Whether a tile is read between phases anywhere in the kernel.
+    ReadsBetweenPhases,
 }
 
 /// Something that rustc resolved for a node of a tree. Functions keep the table cheap until it is read.

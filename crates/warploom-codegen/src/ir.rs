@@ -24,6 +24,8 @@ pub struct Program {
     pub tables: Vec<(Type, Constant)>,
     /// Its code, which ends by [`Statement::Return`] or a fault.
     pub body: Vec<Statement>,
+    /// If a whole team runs each call: the fewest threads that it needs, or zero.
+    pub team: Option<usize>,
 }
 
 impl Program {
@@ -209,11 +211,15 @@ pub enum Statement {
         body: Vec<Statement>,
         unroll: bool,
     },
-    /// Sends `payload` to the host for a position in [`Program::sites`], and ends the call.
+    /// Sends `payload` to the host for a position in [`Program::sites`], and ends the call. Inside an attempt it does
+    /// not, and the statements after it leave the attempt's block.
     Fault {
         site: usize,
         payload: Operand,
+        attempted: bool,
     },
+    /// Ends the call as failed, after a fault in some thread of its team.
+    Abandon,
     /// Sends `payload` to the host for a position in [`Program::sites`].
     Print {
         site: usize,
@@ -251,6 +257,7 @@ impl Statement {
                 value.uses(visit);
             }
             Statement::Declare(_) | Statement::Block(..) | Statement::Exit(_) | Statement::Loop { .. } => {}
+            Statement::Abandon => {}
         }
     }
 }

@@ -16,7 +16,7 @@ mod types;
 pub use cpp::{Source, Unit};
 pub use function::{Body, Builtin, Constant, Function, Item};
 pub use ir::{Parameter, Program};
-pub use lower::{Error, translate};
+pub use lower::{Error, translate, translate_team};
 pub use site::{Formatter, Location, PAYLOAD_BYTES, Site, SiteKind};
 pub use types::{Enum, Field, Layout, Scalar, Struct, StructKind, Type};
 pub use warploom_syntax::{Binary, Unary};

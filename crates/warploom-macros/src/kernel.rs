@@ -104,14 +104,17 @@ pub(crate) fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStr
             -> ::warploom::Launch<impl ::warploom::Kernel<Output = #output>>
         #clause
         {
-            #[::warploom::device]
-            #[inline(always)]
-            #function
-
-            #body
-
+            // Outside the block, where the function cannot hide a parameter of the same name.
             let #local = #bindings;
-            unsafe { ::warploom::plumbing::launch::<WarploomBody<#(#arguments),*>, _>(#local) }
+            {
+                #[::warploom::device]
+                #[inline(always)]
+                #function
+
+                #body
+
+                unsafe { ::warploom::plumbing::launch::<WarploomBody<#(#arguments),*>, _>(#local) }
+            }
         }
     })
 }

@@ -29,29 +29,36 @@ extern crate self as warploom;
 
 mod algorithm;
 mod array;
+pub mod atomic;
 mod backend;
 mod device;
 mod error;
 pub mod lang;
 mod launch;
+mod offsets;
 mod parameter;
 mod policy;
 mod reducer;
 mod stream;
 mod sync;
+mod team;
 
 pub use algorithm::{Draws, Philox, Sort, SortKey, sort, sort_by_key};
 pub use array::{Array, ArrayBase, ArrayList, ArrayListMut, ArrayView, ArrayViewMut, ListBase, Scalar};
 pub use array::{Exclusive, MAX_RANK, Order, Owned, Ranges, Shape, Shared, Storage, StorageMut, ViewStorage};
+pub use atomic::{Atomic, AtomicInteger, Summand};
 pub use bytemuck::Zeroable;
 pub use device::{Device, Finding};
 pub use error::{Error, Result};
 pub use lang::{Complex, DeviceType, Element, Fault, Field, Integer, Number, Ordered, Real, bf16, c32, c64, f16};
 pub use launch::{Bounds, Kernel, Launch, Pending, Report, Scan, Scanning};
+pub use offsets::{OffsetInteger, Offsets, Spans};
+pub use parameter::{Accumulate, Atomics, Coordinates, Cut, Position, Scratch, Tile, Tiles};
 pub use parameter::{Arg, Binding, Constant, LaunchIndex, Row, Scatter, Slice, SliceMut, View, ViewList, ViewMut};
 pub use policy::{BlockReduce, BlockReduceAtomic, Grid, GridStride, Merge, Policy, ThreadDirect};
 pub use reducer::{All, Any, BitAnd, BitOr, BitXor, Count, Extreme, Max, MaxAt, Min, MinAt, Product, Reducer, Sum};
 pub use stream::{Event, Recording, Stream};
+pub use team::{Private, Team, Thread};
 #[cfg(feature = "emulated")]
 pub use warploom_driver::emulated::Options as EmulatedOptions;
 pub use warploom_driver::{Error as DriverError, Limits, Platform, Properties};
@@ -61,12 +68,14 @@ pub use warploom_macros::{Argument, device, kernel};
 pub mod prelude {
     pub use warploom_macros::{Argument, device, kernel};
 
+    pub use crate::{Accumulate, Atomic, AtomicInteger, Atomics, Summand};
     pub use crate::{All, Any, BitAnd, BitOr, BitXor, Count, MaxAt, MinAt, Product, Scan};
     pub use crate::{Arg, Binding, Constant, Row, Scatter, View, ViewList, ViewMut};
     pub use crate::{Array, ArrayList, ArrayListMut, ArrayView, ArrayViewMut, Order, Scalar};
     pub use crate::{BlockReduce, BlockReduceAtomic, GridStride, Policy, ThreadDirect};
     pub use crate::{Complex, Element, Field, Integer, Number, Ordered, Real, bf16, c32, c64, f16};
     pub use crate::{Device, Max, Min, Reducer, Stream, Sum};
+    pub use crate::{OffsetInteger, Offsets, Private, Scratch, Spans, Team, Thread, Tile};
 }
 
 /// What `#[kernel]` and `#[derive(Argument)]` expand to.

@@ -6,4 +6,23 @@ template <class To, class From> WL_FN To saturate(From value, From lowest, From 
     return value != value ? To(0) : value <= lowest ? least : value >= beyond ? greatest : To(value);
 }
 
+// Any value moves between lanes as whole words.
+template <class T> struct alignas(alignof(T) > 4 ? alignof(T) : 4) WholeWords { T value; };
+#define WL_BY_WORDS(name)                                                                   \
+    template <class T> WL_FN T name##_value(T value, u32 argument) {                        \
+        struct Words { u32 at[sizeof(WholeWords<T>) / 4]; };                                \
+        Words words = bit_cast<Words>(WholeWords<T>{value});                                \
+        WL_UNROLL for (u32 at = 0; at < sizeof words / 4; ++at) words.at[at] = name(words.at[at], argument); \
+        return bit_cast<WholeWords<T>>(words).value;                                        \
+    }
+WL_BY_WORDS(shuffle) WL_BY_WORDS(shuffle_up) WL_BY_WORDS(shuffle_down) WL_BY_WORDS(shuffle_xor)
+
+// Shared room for one value from each wave of the largest block.
+template <class T> WL_FN T* slots_like(T*) {
+    WL_SHARED T slots[1024 / MIN_WAVE_WIDTH];
+    return slots;
+}
+
+template <class Cx> WL_FN u32 team_size(Cx& cx) { return team_size_of(cx); }
+
 }  // namespace wl

@@ -196,9 +196,11 @@ impl Writer<'_> {
                 self.nested(format!("for ({first} = {start}; {name} < {end}; ++{name}) {{"), body);
                 "}".into()
             }
-            Statement::Fault { site, payload } => {
-                format!("cx.fault({}u, {}); return false;", self.first_site + site, self.operand(payload))
+            Statement::Fault { site, payload, attempted } => {
+                let end = if *attempted { "" } else { " return false;" };
+                format!("cx.fault({}u, {});{end}", self.first_site + site, self.operand(payload))
             }
+            Statement::Abandon => "return false;".into(),
             Statement::Print { site, payload } => {
                 format!("cx.print({}u, {});", self.first_site + site, self.operand(payload))
             }

@@ -14,7 +14,8 @@ impl Lowering {
         result: Type,
         caller: Option<Blame>,
     ) -> Flow<Operand> {
-        let (first, last) = (arguments[0].clone(), arguments[arguments.len() - 1].clone());
+        let (first, last) =
+            (arguments.first().map_or_else(unit, Clone::clone), arguments.last().map_or_else(unit, Clone::clone));
         match builtin {
             Builtin::Operator(operator) => Ok(self.binary(operator, first, last)),
             Builtin::Cast => self.cast(first, result),
@@ -31,6 +32,7 @@ impl Lowering {
                 let payload = self.define(Type::Array(Arc::new(self.type_of(&first)), 2), Value::Aggregate(arguments));
                 self.fault(SiteKind::OutOfBounds { rank }, caller, payload)
             }
+            _ => self.team_builtin(builtin, arguments, caller),
         }
     }
 

@@ -142,7 +142,7 @@ impl Lowering {
             return self.fault(SiteKind::Panic(format), blame, payload);
         }
         let site = self.site(SiteKind::Print(format), blame);
-        self.body.push(Statement::Print { site, payload });
+        self.print(Statement::Print { site, payload });
         Ok(unit())
     }
 }

@@ -8,6 +8,7 @@ mod expression;
 mod operator;
 mod pattern;
 mod place;
+mod team;
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -42,6 +43,14 @@ pub enum Error {
         /// The marked function.
         marked: &'static str,
         /// The call.
+        location: Location,
+    },
+    /// A team's kernel uses shared, changing memory between its phases.
+    #[error(
+        "every thread of the team would do this atomic access; move it into a phase, such as `team.once`\n  --> {location}"
+    )]
+    OutsidePhase {
+        /// The access.
         location: Location,
     },
     /// Something that rustc accepts and the macros cannot see.
@@ -112,12 +121,22 @@ struct Lowering {
     frames: Vec<Frame>,
     closures: Vec<(Rc<Code>, Rc<syntax::Closure>)>,
     trees: HashMap<*const u8, Rc<Tree>>,
+    team: team::Team,
 }
 
 /// Translates the function that `tree` describes, with all that it calls.
 pub fn translate(tree: fn() -> Function) -> Result<Program, Error> {
-    let function = tree();
-    let mut lowering = Lowering::default();
+    lower(tree, team::Team::default())
+}
+
+/// As [`translate`], for a kernel of which a whole team of threads runs each call.
+pub fn translate_team(tree: fn() -> Function) -> Result<Program, Error> {
+    lower(tree, team::Team::new())
+}
+
+fn lower(tree: fn() -> Function, team: team::Team) -> Result<Program, Error> {
+    let (function, knew_of_reads) = (tree(), team.reads_between_phases);
+    let mut lowering = Lowering { team, ..Lowering::default() };
     let name = match function.body {
         Body::Tree { syntax, .. } => lowering.decode(syntax).name.clone(),
         _ => function.path.rsplit("::").next().unwrap_or_default().to_owned(),
@@ -137,11 +156,14 @@ pub fn translate(tree: fn() -> Function) -> Result<Program, Error> {
         Err(Stop::Diverged) => {}
         Err(Stop::Failed(error)) => return Err(*error),
     }
-    let Lowering { variables, tables, sites, mut body, .. } = lowering;
+    let Lowering { variables, tables, sites, mut body, team, .. } = lowering;
+    if team.reads_between_phases && !knew_of_reads {
+        return lower(tree, team);
+    }
     ir::prune(&mut body, &mut vec![false; variables.len()]);
     let parameter = |v: &Variable| Parameter { name: v.name.as_deref().unwrap_or("argument").into(), ty: v.ty.clone() };
     let parameters = variables[..count].iter().map(parameter).collect();
-    Ok(Program { name, parameters, result, sites, variables, tables, body })
+    Ok(Program { name, parameters, result, sites, variables, tables, body, team: team.present.then_some(team.threads) })
 }
 
 impl Lowering {
@@ -227,8 +249,9 @@ impl Lowering {
 
     fn fault<T>(&mut self, kind: SiteKind, blame: Blame, payload: Operand) -> Flow<T> {
         let site = self.site(kind, blame);
-        self.body.push(Statement::Fault { site, payload });
-        Err(Stop::Diverged)
+        let attempt = self.team.attempts.last().copied();
+        self.body.push(Statement::Fault { site, payload, attempted: attempt.is_some() });
+        attempt.map_or(Err(Stop::Diverged), |failed| self.exit(failed, Operand::bool(false)))
     }
 }
 

@@ -9,7 +9,7 @@ const RUN: &str = "struct Discard {
 
 WL_FN void run(const Arguments& arguments) {
     Discard sink;
-    walk(arguments, arguments.status.control->faulted != 0, sink);
+    traverse(arguments, arguments.status.control->faulted != 0, sink);
 }
 ";
 

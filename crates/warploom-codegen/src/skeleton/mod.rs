@@ -96,6 +96,16 @@ pub enum LeafKind {
     },
     /// Whatever a locating program returns.
     Located(Program),
+    /// The same, where each block may keep a private copy. All of its threads call `open` before their first point and
+    /// `close` after their last, with the raw struct and the hint.
+    Copied {
+        /// Locates it.
+        locate: Program,
+        /// Makes the copy.
+        open: Program,
+        /// Merges the copy.
+        close: Program,
+    },
 }
 
 /// All that a kernel's source depends on, apart from its pattern.

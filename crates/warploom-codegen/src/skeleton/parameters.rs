@@ -31,12 +31,20 @@ pub(super) struct Parameters {
     pub staged: Vec<Staged>,
     /// `call(arguments, cx, point, result, …)`, which also takes the address of each staged element.
     pub call: String,
+    /// The statements of `open` and of `close`.
+    pub brackets: [String; 2],
 }
 
 impl Parameters {
     pub fn new(kernel: &Kernel<'_>, unit: &mut Unit) -> Self {
         let point = unit.type_name(&Type::Array(Arc::new(Type::Scalar(Scalar::I64)), 6));
-        let mut this = Self { point, fields: String::new(), staged: Vec::new(), call: String::new() };
+        let mut this = Self {
+            point,
+            fields: String::new(),
+            staged: Vec::new(),
+            call: String::new(),
+            brackets: Default::default(),
+        };
         let body_name = format!("{}_body", identifier(kernel.name));
         unit.function(&body_name, kernel.body);
 
@@ -45,7 +53,7 @@ impl Parameters {
             lines.push(format!("{} parameter{position} = {{}};", unit.type_name(&parameter.ty)));
         }
         if let Some(position) = kernel.index {
-            lines.extend(index(position, &kernel.body.parameters[position].ty, unit));
+            lines.extend(index(&format!("parameter{position}"), &kernel.body.parameters[position].ty, unit));
         }
         let mut constants = kernel.constants;
         for (number, (leaf, &hint)) in kernel.leaves.iter().zip(kernel.hints).enumerate() {
@@ -91,6 +99,15 @@ impl Parameters {
                 })
             }
             LeafKind::Located(locate) => Some(self.locate(name, locate, &target, hint, unit)),
+            LeafKind::Copied { locate, open, close } => {
+                for ((verb, program), text) in [("open", open), ("close", close)].into_iter().zip(&mut self.brackets) {
+                    unit.function(&format!("{verb}_{name}"), program);
+                    let result = unit.type_name(&program.result);
+                    let _ =
+                        writeln!(text, "    {{ {result} none; {verb}_{name}(cx, none, arguments.{name}, {hint}); }}");
+                }
+                Some(self.locate(name, locate, &target, hint, unit))
+            }
             LeafKind::Element { ty, writes, locate } => {
                 let cpp = unit.type_name(ty);
                 let is_staged = ty.layout().is_some_and(|layout| layout.size <= MAX_STAGED_BYTES);
@@ -128,13 +145,15 @@ impl Parameters {
     }
 }
 
-fn index(position: usize, ty: &Type, unit: &mut Unit) -> Vec<String> {
+fn index(target: &str, ty: &Type, unit: &mut Unit) -> Vec<String> {
     match ty {
         Type::Array(coordinate, rank) => {
             let coordinate = unit.type_name(coordinate);
-            (0..*rank).map(|axis| format!("parameter{position}.at[{axis}] = {coordinate}(point.at[{axis}]);")).collect()
+            (0..*rank).map(|axis| format!("{target}.at[{axis}] = {coordinate}(point.at[{axis}]);")).collect()
         }
-        _ => vec![format!("parameter{position} = {}(point.at[0]);", unit.type_name(ty))],
+        // A team holds its index.
+        Type::Struct(team) => index(&format!("{target}.index"), &team.fields[0].ty, unit),
+        _ => vec![format!("{target} = {}(point.at[0]);", unit.type_name(ty))],
     }
 }
 

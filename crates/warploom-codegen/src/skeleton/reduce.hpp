@@ -81,11 +81,23 @@ template <class T> WL_FN bool merge(const Arguments& arguments, Context& cx, T& 
     else return merge_in_order(arguments, cx, total);
 }
 
+// Counts a block whose team has left after a fault. If it is the last, it says that there is no result.
+WL_FN void retire(const Arguments& arguments) {
+    Control* control = arguments.status.control;
+    if (wl::thread() != 0) return;
+    wl::fence();
+    if (wl::atomic_add(&control->finished, 1) != wl::blocks() - 1) return;
+    wl::fence();
+    control->finished = 0;
+    control->total = 0;
+    if (TO_HOST) publish((u64*)arguments.result, u32(arguments.ticket), true, Output{});
+}
+
 WL_FN void run(const Arguments& arguments) {
     Context cx = {arguments.status};
     bool faulted = arguments.status.control->faulted != 0;
     Fold fold = {identity(cx)};
-    walk(arguments, faulted, fold);
+    if (!traverse(arguments, faulted, fold)) return retire(arguments);
     Accumulator total = block_total(cx, fold.total);
     if (wl::blocks() > 1 && !merge(arguments, cx, total)) return;
     if (wl::thread() != 0) return;

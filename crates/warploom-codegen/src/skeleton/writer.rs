@@ -31,7 +31,7 @@ pub(super) fn identifier(name: &str) -> String {
 }
 
 impl<'a> Writer<'a> {
-    /// Declares `Arguments`, which ends with the pattern's `fields`, and defines `Result`, `call` and `walk`.
+    /// Declares `Arguments`, which ends with the pattern's `fields`, and defines `Result`, `call`, `walk` and `traverse`.
     pub fn new(kernel: &'a Kernel<'a>, fields: &str) -> Self {
         let (mut unit, mapping) = (Unit::new(), kernel.mapping);
         let parameters = Parameters::new(kernel, &mut unit);
@@ -58,6 +58,11 @@ impl<'a> Writer<'a> {
             visit = visit::visit(&parameters.staged, &mapping),
             walk = include_str!("walk.hpp"),
         );
+        for (verb, statements) in ["open", "close"].into_iter().zip(&parameters.brackets) {
+            let context = if statements.is_empty() { "" } else { "\n    Context cx = {arguments.status};\n" };
+            let _ = writeln!(text, "WL_FN void {verb}(const Arguments& arguments) {{{context}{statements}}}\n");
+        }
+        text += if kernel.body.team.is_some() { include_str!("team.hpp") } else { include_str!("traverse.hpp") };
         Self { kernel, unit, text }
     }
 

@@ -42,12 +42,24 @@ fn unwrap_twin(expr: &mut Syn, span: Span) {
     *expr = Syn::Verbatim(quote_spanned!(span=> #expr.result()));
 }
 
+/// Makes the CPU inline the closures that a call is given, so that they share their kernel's instruction set.
+fn inline_closures<'a>(arguments: impl IntoIterator<Item = &'a mut Syn>) {
+    for argument in arguments {
+        if let Syn::Closure(closure) = argument
+            && !closure.attrs.iter().any(|attribute| attribute.path().is_ident("inline"))
+        {
+            closure.attrs.push(syn::parse_quote!(#[inline(always)]));
+        }
+    }
+}
+
 impl Recorder {
     pub(super) fn method_call(&mut self, expr: &mut Syn) -> Result<Recorded> {
         let Syn::MethodCall(call) = expr else { unreachable!("the caller matched") };
         let (receiver, first) = self.place(&mut call.receiver, Access::Receive)?;
         let (rest, mut arguments) = self.all(&mut call.args)?;
         arguments.insert(0, first);
+        inline_closures(&mut call.args);
         let span = call.method.span();
         call.method = twin_name(&call.method);
         let (slot, callee) = self.item("callee", span);
@@ -83,6 +95,7 @@ impl Recorder {
             return Ok((typed, Expr::Sequence { ty, values: arguments }));
         }
 
+        inline_closures(&mut call.args);
         let mut twin = path.clone();
         let segment = twin.path.segments.last_mut().expect("a path has a segment");
         if is_associated(&path) {

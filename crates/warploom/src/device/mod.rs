@@ -44,7 +44,7 @@ const CPU_LIMITS: Limits = Limits {
     max_block: 1024,
     max_grid: u32::MAX,
     max_grid_threads: u64::MAX,
-    max_scratch_bytes: u32::MAX,
+    max_scratch_bytes: 64 << 20,
     max_argument_bytes: 4096,
     cooperative: false,
 };

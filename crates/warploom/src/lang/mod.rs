@@ -21,6 +21,13 @@ pub use num_complex::Complex;
 pub use number::{Field, Integer, Number, Ordered, Real};
 pub use twin::{Call, Callee, never, tree_of};
 
+/// Whether this is a GPU's copy of the code. It is a literal, and a branch that it rules out is never translated.
+#[crate::device(builtin = OnGpu)]
+#[inline(always)]
+pub fn on_gpu() -> bool {
+    false
+}
+
 /// A complex number of two `f32`.
 #[allow(non_camel_case_types)]
 pub type c32 = Complex<f32>;

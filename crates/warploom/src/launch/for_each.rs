@@ -44,7 +44,7 @@ fn run(call: &mut Call<'_, '_>, loops: &Loops<()>) -> Result<()> {
 }
 
 fn compile(call: &mut Call<'_, '_>) -> Result<(Plan, &'static Variant)> {
-    let mut plan = Plan::new(call, Pattern::ForEach)?;
+    let mut plan = Plan::new(call, Pattern::ForEach)?.with_private_copies(call);
     let variant = plan.compile(call, 0, &|kernel, _| skeleton::for_each(kernel))?;
     Ok((plan, variant))
 }

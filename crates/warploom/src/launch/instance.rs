@@ -7,7 +7,7 @@ use warploom_codegen::{Function, Program};
 
 use super::Body;
 use crate::backend::{cpu, gpu};
-use crate::parameter::Parameter;
+use crate::parameter::{FromPoint, Parameter};
 use crate::stream::Effects;
 use crate::sync::Chain;
 use crate::{Error, Result};
@@ -112,17 +112,23 @@ pub(crate) fn translate(tree: fn() -> Function) -> Result<Program> {
     warploom_codegen::translate(tree).map_err(|error| Error::Language(error.to_string()))
 }
 
+/// As [`translate`], for a kernel of which a whole team runs each call.
+pub(crate) fn translate_team(tree: fn() -> Function) -> Result<Program> {
+    warploom_codegen::translate_team(tree).map_err(|error| Error::Language(error.to_string()))
+}
+
 pub(super) fn describe<B: Body, P: Parameter>(definition: &Definition) -> Result<(Program, Vec<Leaf>)> {
-    describe_erased(definition, B::tree, P::describe)
+    describe_erased(definition, B::tree, B::Index::TEAM, P::describe)
 }
 
 fn describe_erased(
     definition: &Definition,
     tree: fn() -> Function,
+    team: bool,
     parameters: fn(&[Path], &mut Vec<Leaf>) -> Result<()>,
 ) -> Result<(Program, Vec<Leaf>)> {
     let named = definition.parameters.iter().enumerate().filter(|(position, _)| Some(*position) != definition.index);
     let mut leaves = Vec::new();
     parameters(&named.map(|(position, name)| Path::new(position, name)).collect::<Vec<_>>(), &mut leaves)?;
-    Ok((translate(tree)?, leaves))
+    Ok((if team { translate_team(tree) } else { translate(tree) }?, leaves))
 }

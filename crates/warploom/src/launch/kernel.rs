@@ -74,5 +74,5 @@ impl<B: Body, List: Bind> Kernel for Applied<B, List> {
 /// The list has a binding for each of the kernel's parameters but the index. If it is an `unsafe fn`, its terms are met.
 #[inline(always)]
 pub unsafe fn launch<B: Body, List: Bind>(bindings: List) -> Launch<Applied<B, List>> {
-    Launch { kernel: Applied(bindings, PhantomData), bounds: None, policy: None, unconditional: false }
+    Launch { kernel: Applied(bindings, PhantomData), bounds: None, policy: None, unconditional: false, team_size: None }
 }

@@ -12,6 +12,7 @@ mod reduce;
 mod report;
 mod scan;
 mod space;
+mod team;
 
 pub use bounds::Bounds;
 pub(crate) use bounds::Extents;
@@ -38,6 +39,7 @@ pub struct Launch<K, P = ThreadDirect> {
     bounds: Option<Extents>,
     policy: Option<P>,
     unconditional: bool,
+    team_size: Option<usize>,
 }
 
 /// The [`Parameter`] of all of a kernel's arguments together.
@@ -53,6 +55,8 @@ pub(crate) struct Call<'s, 'a> {
     pub policy: Option<&'s dyn Policy>,
     /// Whether it runs even after a fault.
     pub unconditional: bool,
+    /// The threads of each team, if the kernel has teams; until planning, what the launch asked for.
+    pub team_size: Option<usize>,
 }
 
 /// What a pattern asks of [`Launch::prepare`].
@@ -77,7 +81,13 @@ impl<K: Kernel, P: Policy> Launch<K, P> {
     /// Sets how a GPU spreads the calls over blocks and threads. The default needs no choice and is the fastest.
     #[inline]
     pub fn policy<Q: Policy>(self, policy: Q) -> Launch<K, Q> {
-        Launch { kernel: self.kernel, bounds: self.bounds, policy: Some(policy), unconditional: self.unconditional }
+        Launch {
+            kernel: self.kernel,
+            bounds: self.bounds,
+            policy: Some(policy),
+            unconditional: self.unconditional,
+            team_size: self.team_size,
+        }
     }
 
     /// Checks the arguments, and says how many times the kernel would be called. It runs nothing.
@@ -110,7 +120,15 @@ impl<K: Kernel, P: Policy> Launch<K, P> {
             self.kernel.bindings().bind(arguments);
             let own_policy = self.policy.as_ref().map(|policy| policy as &dyn Policy);
             let (policy, unconditional) = (own_policy.or(stream.policy.as_deref()), self.unconditional);
-            let mut call = Call { instance, arguments, space: Space::SINGLE, stream, policy, unconditional };
+            let mut call = Call {
+                instance,
+                arguments,
+                space: Space::SINGLE,
+                stream,
+                policy,
+                unconditional,
+                team_size: self.team_size,
+            };
             call.plan(indexing, self.bounds.as_ref(), needs.row_major)?;
             pattern(&mut call)
         })
@@ -140,6 +158,7 @@ impl<'a> Call<'_, 'a> {
                     .blame(leaf.into(), format_args!("is on {device}, but the stream is on {here}")));
             }
         }
+        self.check_team()?;
         self.space.plan(self.instance, self.arguments, indexing, bounds, row_major)?;
         match self.policy {
             Some(policy) if self.space.count > 0 => policy.check(here).map_err(|error| self.instance.explain(error)),

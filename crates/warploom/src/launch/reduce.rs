@@ -133,7 +133,7 @@ fn compile(call: &mut Call<'_, '_>, destination: Destination, adds: bool) -> Res
         Some(Merge::Atomic) => Merging::Atomic,
         _ => Merging::Ordered,
     };
-    let mut plan = Plan::new(call, Pattern::Reduce)?;
+    let mut plan = Plan::new(call, Pattern::Reduce)?.with_private_copies(call);
     let variant = plan.compile(call, (destination as u32) << 8 | merging as u32, &|kernel, helpers| {
         let [identity, lift, join, finish] = helpers else { unreachable!("a reducer has four functions") };
         skeleton::reduce(kernel, &skeleton::Reduction { identity, lift, join, finish, merging, destination })

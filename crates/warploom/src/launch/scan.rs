@@ -9,6 +9,7 @@ use super::{Call, Kernel, Launch, Needs, Parameters, Pending, Report};
 use crate::backend::cpu::{self, Loops, Results, Staged, Staging};
 use crate::backend::gpu::{Plan, Variant};
 use crate::lang::Element;
+use crate::parameter::FromPoint;
 use crate::policy::Pattern;
 use crate::{ArrayBase, ArrayView, ArrayViewMut, Policy, Reducer, Result, StorageMut, Stream, ThreadDirect, kernel};
 
@@ -131,6 +132,7 @@ impl<K: Kernel, R: Reducer<K::Output>, P: Policy> Scanning<'_, K, R, P> {
         stream: &Stream,
         pattern: impl FnOnce(&mut Call<'_, 's>, Results) -> Result<Outcome>,
     ) -> Result<Outcome> {
+        const { assert!(!<<K::Body as super::Body>::Index as FromPoint>::TEAM, "teams cannot be scanned across") };
         let Self { launch, kind, results, .. } = self;
         launch.prepare(stream, Needs { row_major: true, ..needs::<K::Output, R>() }, |call| {
             check_length(call, *kind, results.len())?;

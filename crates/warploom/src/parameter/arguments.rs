@@ -4,6 +4,7 @@ use std::mem::MaybeUninit;
 
 use arrayvec::ArrayVec;
 
+use super::{Copyable, Placement};
 use crate::MAX_RANK;
 use crate::array::Use;
 
@@ -62,6 +63,16 @@ pub(crate) struct Operand {
     pub role: Role,
 }
 
+/// What the arguments ask of the threads that run together.
+#[derive(Default)]
+pub(crate) struct Sharing {
+    /// A bit for each leaf that is a team's tile.
+    pub tiles: u64,
+    /// The size of all scratch tiles together.
+    pub scratch_bytes: usize,
+    pub copyable: ArrayVec<Copyable, 8>,
+}
+
 /// The arguments of one launch. It lives on the stack.
 pub struct Arguments<'a> {
     bytes: [MaybeUninit<u64>; CAPACITY / 8],
@@ -71,6 +82,7 @@ pub struct Arguments<'a> {
     pub(crate) uses: ArrayVec<Use<'a>, { 2 * MAX_LEAVES }>,
     /// The leaf behind each use.
     pub(crate) users: ArrayVec<u8, { 2 * MAX_LEAVES }>,
+    pub(crate) sharing: Sharing,
     /// The first leaf that cannot be passed, and why.
     pub(crate) refusal: Option<(usize, &'static str)>,
 }
@@ -88,6 +100,7 @@ impl<'a> Arguments<'a> {
             (&raw mut (*this).operands).write(ArrayVec::new());
             (&raw mut (*this).uses).write(ArrayVec::new());
             (&raw mut (*this).users).write(ArrayVec::new());
+            (&raw mut (*this).sharing).write(Sharing::default());
             (&raw mut (*this).refusal).write(None);
             place.assume_init_mut()
         })
@@ -126,6 +139,19 @@ impl<'a> Arguments<'a> {
         if self.uses.try_push(memory).is_ok() {
             self.users.push(self.operands.len() as u8);
         }
+    }
+
+    /// Declares that the current leaf is a team's tile.
+    #[inline(always)]
+    pub(crate) fn claim_for_team(&mut self) {
+        // A leaf past the last bit is refused.
+        self.sharing.tiles |= 1u64.wrapping_shl(self.operands.len() as u32);
+    }
+
+    /// Says where a block keeps its copies of an array, in a launch that is not refused.
+    pub(crate) fn place(&mut self, copyable: Copyable, placement: Placement) {
+        // SAFETY: the leaf's binding wrote an aligned `Placement` there.
+        unsafe { self.bytes.as_mut_ptr().byte_add(copyable.placement).cast::<Placement>().write(placement) };
     }
 
     /// Ends the current leaf.

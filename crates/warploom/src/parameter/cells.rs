@@ -15,6 +15,8 @@ pub(crate) mod hint {
     pub const NARROW: u8 = 4;
     /// Every index that the kernel gives it has been shown to be in bounds.
     pub const PROVEN: u8 = 8;
+    /// Each block of a GPU adds to copies of its own.
+    pub const COPIED: u8 = 128;
     /// For an operand that has no strides, and so suits any loop.
     pub const ANY: u8 = FIRST_UNIT | LAST_UNIT | NARROW;
 

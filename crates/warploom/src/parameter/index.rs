@@ -2,8 +2,10 @@
 
 use super::Point;
 
-/// An integer, or an array of up to six, that says where a call is.
-#[diagnostic::on_unimplemented(message = "`{Self}` cannot be an `#[index]`; use an integer or an array of integers")]
+/// An integer, or an array of up to six, or a [`Team`](crate::Team) with one of those, that says where a call is.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be an `#[index]`; use an integer, an array of integers or a `Team`"
+)]
 pub trait LaunchIndex: sealed::FromPoint {}
 
 pub(crate) mod sealed {
@@ -12,6 +14,8 @@ pub(crate) mod sealed {
         const RANK: usize;
         /// The least and greatest coordinates that it holds.
         const LIMITS: (i128, i128);
+        /// Whether a whole team runs each call.
+        const TEAM: bool = false;
 
         fn from_point(point: &super::Point) -> Self;
     }

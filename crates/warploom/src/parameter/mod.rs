@@ -8,31 +8,46 @@
 
 #![allow(refining_impl_trait, reason = "rustc takes two spellings of one `fn(&T)` for different bounds")]
 
+mod accumulate;
 mod arguments;
+mod atomics;
 mod cells;
+mod cut;
 mod element;
 mod fields;
 mod index;
 mod list;
 mod locate;
+mod position;
 mod row;
 mod scatter;
+mod scratch;
+mod tile;
 mod value;
 mod view;
 
 use warploom_codegen::skeleton::{Leaf, Path};
 
+pub use accumulate::Accumulate;
+pub(crate) use accumulate::{Copyable, Placement};
 pub use arguments::{Arguments, Cursor};
 pub(crate) use arguments::{Follow, Follower, MAX_LEAVES, Ownership, Role};
+pub use atomics::Atomics;
 pub(crate) use cells::{Cells, hint};
+pub use cut::Cut;
 pub use fields::{Assemble, Fields, reinterpret};
 pub use index::LaunchIndex;
 pub(crate) use index::sealed::FromPoint;
 pub(crate) use list::Table;
 pub use list::ViewList;
 pub(crate) use locate::{Locate, Located};
+pub(crate) use position::unravel;
+pub use position::{Coordinates, Position};
 pub use row::{Row, SliceMut, ViewMut};
 pub use scatter::Scatter;
+pub(crate) use scratch::ALIGNMENT as SCRATCH_ALIGNMENT;
+pub use scratch::Scratch;
+pub use tile::{Tile, Tiles};
 pub use value::Constant;
 pub use view::{Slice, View};
 
@@ -107,6 +122,8 @@ pub struct Mode {
     pub unit: bool,
     /// The bits of [`hint`] that hold for every view.
     pub hint: u8,
+    /// About how many points the loop visits.
+    pub points: usize,
 }
 
 /// The state from which a CPU loop makes a parameter for each call.

@@ -2,8 +2,10 @@
 
 mod allocations;
 mod arrays;
+mod atomics;
 mod faults;
 mod launches;
+mod offsets;
 mod parameters;
 mod policies;
 mod random;
@@ -14,6 +16,7 @@ mod scans;
 mod selection;
 mod sorting;
 mod streams;
+mod teams;
 
 /// The message of an error that must occur.
 #[track_caller]

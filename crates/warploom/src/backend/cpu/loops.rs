@@ -159,7 +159,9 @@ unsafe fn walk<B: Body, P: Parameter, C: Consumer<B::Output>, const HINT: u8>(
         return consumer.total();
     }
     // SAFETY: the caller's promise.
-    let mut parameters = unsafe { P::decode(&mut Cursor::new(bytes), Mode { axis, unit: HINT != 0, hint: HINT }) };
+    let mut parameters = unsafe {
+        P::decode(&mut Cursor::new(bytes), Mode { axis, unit: HINT != 0, hint: HINT, points: end - position })
+    };
     // Adding this to a point, rather than indexing it by `axis`, keeps the point in registers.
     let along: [isize; MAX_RANK] = [axis == 0, axis == 1, axis == 2, axis == 3, axis == 4, axis == 5].map(isize::from);
     let mut next = space.point(position);

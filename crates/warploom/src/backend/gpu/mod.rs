@@ -1,5 +1,6 @@
 //! The GPU back end: maps a launch's points to threads, finds the kernel compiled for that mapping, and queues it.
 
+mod team;
 mod variants;
 
 use std::sync::Arc;
@@ -32,6 +33,8 @@ pub(crate) struct Plan {
     head: usize,
     pub blocks: u32,
     pub threads: u32,
+    /// The dynamic shared memory of each block.
+    pub scratch_bytes: u32,
 }
 
 impl Plan {
@@ -41,6 +44,9 @@ impl Plan {
                 .instance
                 .refusal(format_args!("the CPU runs it as rustc compiled it, so it has no report")));
         };
+        if let Some(threads) = call.team_size {
+            return Self::for_teams(call, gpu, threads as u32, pattern);
+        }
         let space = call.space;
         let policy = call.policy.filter(|_| space.count > 0);
         let (width, items) = match policy {
@@ -70,7 +76,7 @@ impl Plan {
         for leaf in 0..call.arguments.operands.len() {
             specialise(call, leaf, head, &mut key);
         }
-        Ok(Self { key, head, blocks, threads })
+        Ok(Self { key, head, blocks, threads, scratch_bytes: 0 })
     }
 
     /// The compiled kernel. `options` tells apart the sources that `generate` can write for one instance.
@@ -84,6 +90,7 @@ impl Plan {
                 format_args!("with {registers} registers a thread, its blocks hold {limit} threads, not {threads}");
             return Err(call.instance.refusal(reason));
         }
+        call.check_scratch(variant.kernel.max_scratch_bytes)?;
         Ok(variant)
     }
 
@@ -113,7 +120,7 @@ impl Plan {
             function: variant.kernel.function,
             grid: self.blocks,
             block: self.threads,
-            scratch_bytes: 0,
+            scratch_bytes: self.scratch_bytes,
             cooperative: false,
             arguments: call.arguments.bytes(),
         };
