@@ -45,6 +45,9 @@ struct Options {
     /// Use tiny sizes, to check that everything runs
     #[arg(long)]
     quick: bool,
+    /// Do not measure a copy, so that nothing runs before the first case
+    #[arg(long, hide = true)]
+    no_ceiling: bool,
 }
 
 fn run(options: Options) -> anyhow::Result<()> {

@@ -41,3 +41,24 @@ pub(crate) fn check_one_each(operation: &str, argument: &str, entries: usize, ve
     }
     Err(Error::invalid(format!("{operation}: `{argument}` has {entries} entries, but there are {vectors} vectors")))
 }
+
+/// Checks the vectors that are present in an argument of `operation`, which may take several launches.
+pub(crate) fn check_lengths<'a, T: Element>(
+    operation: &str,
+    argument: &str,
+    vectors: impl Iterator<Item = Option<ArrayView<'a, T>>>,
+    length: usize,
+    stream: &Stream,
+) -> Result<()> {
+    for (number, vector) in vectors.enumerate().filter_map(|(number, vector)| Some((number, vector?))) {
+        let problem = if vector.len() != length {
+            format!("has {} elements, but {length} are needed", vector.len())
+        } else if vector.device() != stream.device() {
+            format!("is on {}, but the stream is on {}", vector.device(), stream.device())
+        } else {
+            continue;
+        };
+        return Err(Error::invalid(format!("{operation}: `{argument}[{number}]` {problem}")));
+    }
+    Ok(())
+}

@@ -22,9 +22,12 @@ mod batch;
 mod elementwise;
 mod precision;
 mod reduce;
+mod rotation;
 mod squares;
+pub mod vector;
 
 pub use batch::{Batch, BatchMut};
 pub use elementwise::{axpy, axpy_each, copy, scal, scal_each, swap};
 pub use precision::{Float, Scale};
 pub use reduce::*;
+pub use rotation::*;

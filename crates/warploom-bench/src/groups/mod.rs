@@ -1,5 +1,9 @@
 //! The groups of cases. Each is a module with a function `run`, and a feature of its name.
 
+#[cfg(feature = "blas")]
+mod blas;
+#[cfg(feature = "latency")]
+mod latency;
 #[cfg(feature = "reblock")]
 mod reblock;
 #[cfg(feature = "sort")]
@@ -12,10 +16,12 @@ use crate::prelude::*;
 /// Runs a group's cases.
 pub type Group = fn(&Bench) -> Result<()>;
 
-// To add one: `#[cfg(feature = "name")] mod name;` here, and `#[cfg(feature = "name")] ("name", name::run),` below.
-
 /// The groups in this build, by name.
 pub const ALL: &[(&str, Group)] = &[
+    #[cfg(feature = "blas")]
+    ("blas", blas::run),
+    #[cfg(feature = "latency")]
+    ("latency", latency::run),
     #[cfg(feature = "reblock")]
     ("reblock", reblock::run),
     #[cfg(feature = "reblock")]

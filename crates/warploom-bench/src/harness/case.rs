@@ -56,6 +56,13 @@ impl<'a> Case<'a> {
         Ok(())
     }
 
+    /// As [`time`](Self::time), for work that is itself a number of calls.
+    pub fn time_calls<T, E: Into<Error>>(&mut self, calls: usize, work: impl FnMut() -> Result<T, E>) -> Result<()> {
+        let Time { median, least } = self.measure(Clock::Device, work)?;
+        self.time = Some(Time { median: median / calls as f64, least: least / calls as f64 });
+        Ok(())
+    }
+
     /// Times Warploom by the host's clock, up to when the device has finished.
     pub fn time_on_host<T, E: Into<Error>>(&mut self, work: impl FnMut() -> Result<T, E>) -> Result<()> {
         self.time = Some(self.measure(Clock::Host, work)?);

@@ -42,7 +42,8 @@ impl Bench {
         let device = options.device.as_deref().map_or_else(Device::best, str::parse)?;
         let stream = device.stream()?;
         let quick = options.quick || device.to_string().starts_with("emulated");
-        let report = Report::new(&device, ceiling::measure(&stream, quick)?, options.json);
+        let ceiling = if options.no_ceiling { f64::NAN } else { ceiling::measure(&stream, quick)? };
+        let report = Report::new(&device, ceiling, options.json);
         let (filters, seed) = (options.cases.clone(), options.seed);
         Ok(Self { stream, filters, seed, quick, report, rows: RefCell::default(), started: 0.into(), failed: 0.into() })
     }

@@ -47,7 +47,13 @@ impl Bench {
 
     /// The element that [`random_array`](Self::random_array) puts at a position.
     pub fn random_value<T: Field>(&self, salt: u64, position: usize) -> T {
-        value_at(bits_at(self.seed, salt), position)
+        self.random_values(salt)(position)
+    }
+
+    /// [`random_value`](Self::random_value) as a function that other threads can call.
+    pub fn random_values<T: Field>(&self, salt: u64) -> impl Fn(usize) -> T + Copy + Sync + use<T> {
+        let key = bits_at(self.seed, salt);
+        move |position| value_at(key, position)
     }
 
     /// A generator that depends only on the run's seed and the label.

@@ -6,6 +6,8 @@ pub mod cusparse;
 pub mod scipy;
 #[cfg(feature = "sort")]
 pub mod torch;
+#[cfg(any(feature = "blas", feature = "latency"))]
+pub mod blas;
 
 use std::ffi::OsString;
 

@@ -1,17 +1,16 @@
 //! The operations that make one number of a vector. Each is a reducer, and is run in the same three ways.
 
+mod extremes;
 mod norms;
 mod products;
 
+pub use extremes::{OneBased, Position, iamax, iamax_into, iamin, iamin_into};
 pub use norms::{asum, asum_into, nrm2, nrm2_into};
 pub use products::{dot, dot_into, dot_wide, dot_wide_into, dotc, dotc_into};
 
-/// Defines an operation's function for the host and its function for the device, from its reducer.
-macro_rules! reduction {
-    (
-        $(#[$documentation:meta])*
-        $name:ident, $into:ident, $batched:ident: fn$(<$generic:ident>)?([$($vector:ident),+]: [$data:ty; $arity:literal]) -> $output:ty = $reducer:ty
-    ) => {
+/// Defines the kernel `$name::$name`, which hands its elements to a reducer. Errors and profilers show its name.
+macro_rules! elements_kernel {
+    ($name:ident([$($vector:ident),+]; $arity:literal)) => {
         mod $name {
             use warploom::prelude::*;
 
@@ -20,6 +19,16 @@ macro_rules! reduction {
                 [$(*$vector),+]
             }
         }
+    };
+}
+
+/// Defines an operation's function for the host and its function for the device, from its reducer.
+macro_rules! reduction {
+    (
+        $(#[$documentation:meta])*
+        $name:ident, $into:ident, $batched:ident: fn$(<$generic:ident>)?([$($vector:ident),+]: [$data:ty; $arity:literal]) -> $output:ty = $reducer:ty
+    ) => {
+        super::elements_kernel!($name([$($vector),+]; $arity));
 
         $(#[$documentation])*
         #[inline]
@@ -39,4 +48,4 @@ macro_rules! reduction {
     };
 }
 
-use reduction;
+use {elements_kernel, reduction};

@@ -46,26 +46,36 @@ pub mod hint {
 #[derive(Clone, Debug)]
 pub struct Path {
     parameter: usize,
-    /// The parameter's name, and then those of the fields.
-    names: Vec<&'static str>,
+    /// As Rust writes it, from the parameter's name on.
+    name: String,
+    /// What follows the parameter in C++.
+    access: String,
 }
 
 impl Path {
     /// A whole parameter, by position and name.
     pub fn new(parameter: usize, name: &'static str) -> Self {
-        Self { parameter, names: vec![name] }
+        Self { parameter, name: name.into(), access: String::new() }
     }
 
     /// A field of this.
     #[must_use]
     pub fn field(&self, name: &'static str) -> Self {
-        Self { parameter: self.parameter, names: [&self.names[..], &[name]].concat() }
+        let access = format!("{}.{}", self.access, crate::cpp::field_name(name));
+        Self { parameter: self.parameter, name: format!("{self}.{name}"), access }
+    }
+
+    /// An entry of this, which is an array.
+    #[must_use]
+    pub fn entry(&self, number: usize) -> Self {
+        let access = format!("{}.at[{number}]", self.access);
+        Self { parameter: self.parameter, name: format!("{self}[{number}]"), access }
     }
 }
 
 impl fmt::Display for Path {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.names.join("."))
+        formatter.write_str(&self.name)
     }
 }
 

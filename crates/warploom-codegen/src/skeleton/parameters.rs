@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use super::writer::identifier;
 use super::{Kernel, Leaf, LeafKind, Mapping, hint};
-use crate::cpp::field_name;
 use crate::{Program, Scalar, Type, Unit};
 
 /// Larger elements stay in memory, where the body reads only the fields it needs.
@@ -82,8 +81,7 @@ impl Parameters {
         mapping: &Mapping,
         unit: &mut Unit,
     ) -> Option<String> {
-        let fields: String = leaf.path.names[1..].iter().map(|field| format!(".{}", field_name(field))).collect();
-        let target = format!("parameter{}{fields}", leaf.path.parameter);
+        let target = format!("parameter{}{}", leaf.path.parameter, leaf.path.access);
         match &leaf.kind {
             LeafKind::Value(ty) => {
                 let cpp = unit.type_name(ty);

@@ -21,6 +21,7 @@ mod locate;
 mod position;
 mod row;
 mod scatter;
+mod several;
 mod scratch;
 mod tile;
 mod value;
