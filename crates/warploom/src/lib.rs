@@ -55,7 +55,7 @@ pub use launch::{Bounds, Kernel, Launch, Pending, Report, Scan, Scanning};
 pub use offsets::{OffsetInteger, Offsets, Spans};
 pub use parameter::{Accumulate, Atomics, Coordinates, Cut, Position, Scratch, Tile, Tiles};
 pub use parameter::{Arg, Binding, Constant, LaunchIndex, Row, Scatter, Slice, SliceMut, View, ViewList, ViewMut};
-pub use policy::{BlockReduce, BlockReduceAtomic, Grid, GridStride, Merge, Policy, ThreadDirect};
+pub use policy::{BlockReduce, BlockReduceAtomic, Grid, GridStride, Merge, Policy, ThreadDirect, Tiling};
 pub use reducer::{All, Any, BitAnd, BitOr, BitXor, Count, Extreme, Max, MaxAt, Min, MinAt, Product, Reducer, Sum};
 pub use stream::{Event, Recording, Stream};
 pub use team::{Private, Team, Thread};
@@ -72,7 +72,7 @@ pub mod prelude {
     pub use crate::{All, Any, BitAnd, BitOr, BitXor, Count, MaxAt, MinAt, Product, Scan};
     pub use crate::{Arg, Binding, Constant, Row, Scatter, View, ViewList, ViewMut};
     pub use crate::{Array, ArrayList, ArrayListMut, ArrayView, ArrayViewMut, Order, Scalar};
-    pub use crate::{BlockReduce, BlockReduceAtomic, GridStride, Policy, ThreadDirect};
+    pub use crate::{BlockReduce, BlockReduceAtomic, GridStride, Policy, ThreadDirect, Tiling};
     pub use crate::{Complex, Element, Field, Integer, Number, Ordered, Real, bf16, c32, c64, f16};
     pub use crate::{Device, Max, Min, Reducer, Stream, Sum};
     pub use crate::{OffsetInteger, Offsets, Private, Scratch, Spans, Team, Thread, Tile};

@@ -2,8 +2,9 @@
 
 /// The part of a launch's plan that is compiled in.
 ///
-/// Points are numbered along `order`. A thread takes `width` neighbours as one pack, and `items` packs at a time, one
-/// block's width apart; the grid then strides on.
+/// The axes, taken in `order`, fall into groups, within each of which points are numbered straight through. A block
+/// covers one [`Tile`] of those groups at a time, and the grid strides through the tiles. A thread takes `width`
+/// neighbours as one pack, and `items` packs of each tile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Mapping {
     /// How many axes; at least one.
@@ -20,6 +21,110 @@ pub struct Mapping {
     pub max_threads: u32,
     /// Whether every block is that large.
     pub exact_threads: bool,
+    /// What a block covers. Unless it is flat, its threads and points are `max_threads` and `items`.
+    pub tile: Tile,
+}
+
+/// Neighbouring axes that are numbered as one, and a tile's extent along them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Group {
+    /// How many axes; at least one.
+    pub axes: u8,
+    /// The block's threads along it.
+    pub threads: u16,
+    /// Each thread's points along it, which are `threads` apart.
+    pub points: u8,
+}
+
+/// The points that a block covers at a time. Its threads are numbered with the first group fastest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tile {
+    count: u8,
+    groups: [Group; 6],
+    /// The groups, in the order in which tiles follow each other along them.
+    pub(super) outer: [u8; 6],
+    /// Whether a thread whose points all exist gets a copy of the code that does not test them.
+    pub unguarded: bool,
+    /// How many blocks the compiler should leave registers for on a multiprocessor; zero for its own choice.
+    pub min_blocks: u16,
+}
+
+impl Tile {
+    /// All axes as one group, for blocks of any size.
+    pub const FLAT: Self = Self {
+        count: 0,
+        groups: [Group { axes: 0, threads: 1, points: 1 }; 6],
+        outer: [0, 1, 2, 3, 4, 5],
+        unguarded: false,
+        min_blocks: 0,
+    };
+
+    /// A tile of up to six groups, which together have all axes.
+    pub fn new(groups: impl IntoIterator<Item = Group>) -> Self {
+        let mut tile = Self::FLAT;
+        for group in groups {
+            tile.groups[usize::from(tile.count)] = group;
+            tile.count += 1;
+        }
+        tile
+    }
+
+    /// Whether it is [`Tile::FLAT`] in shape.
+    #[inline]
+    pub fn is_flat(&self) -> bool {
+        self.count == 0
+    }
+
+    /// Its groups, unless it is flat.
+    #[inline]
+    pub fn groups(&self) -> &[Group] {
+        &self.groups[..self.count.into()]
+    }
+
+    /// The block's threads.
+    pub fn threads(&self) -> u32 {
+        self.groups().iter().map(|group| u32::from(group.threads)).product()
+    }
+
+    /// Each thread's points.
+    pub fn points(&self) -> usize {
+        self.groups().iter().map(|group| usize::from(group.points)).product()
+    }
+
+    /// Makes tiles follow each other along the groups in the order of a key, given the first axis of each.
+    pub fn order_groups<Key: Ord>(&mut self, key: impl Fn(usize) -> Key) {
+        let groups = self.groups;
+        let first_axis = |number: u8| groups[..number.into()].iter().map(|group| usize::from(group.axes)).sum();
+        self.outer[..self.count.into()].sort_by_key(|&number| key(first_axis(number)));
+    }
+
+    /// How each group of a box is cut, given the box's extents in the mapping's order.
+    pub fn spans<'a>(&'a self, mut extents: &'a [usize]) -> impl Iterator<Item = Span> + 'a {
+        self.groups().iter().map(move |group| {
+            let own = extents.split_off(..group.axes.into()).expect("the groups have the box's axes");
+            Span { points: own.iter().product(), tile: usize::from(group.threads) * usize::from(group.points) }
+        })
+    }
+}
+
+/// One group of one launch.
+#[derive(Clone, Copy, Debug)]
+pub struct Span {
+    /// How many points it has.
+    pub points: usize,
+    tile: usize,
+}
+
+impl Span {
+    /// How many tiles cover it.
+    pub fn tiles(self) -> usize {
+        self.points.div_ceil(self.tile)
+    }
+
+    /// The axis that its tiles make.
+    pub fn axis(self, narrow: bool) -> Axis {
+        Axis::new(0, self.tiles() as u64, narrow)
+    }
 }
 
 /// One axis as a kernel is given it, with the numbers that turn a division by its extent into a product and a shift.

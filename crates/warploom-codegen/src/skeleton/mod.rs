@@ -9,6 +9,7 @@ mod parameters;
 mod reduce;
 mod reducer;
 mod scan;
+mod tile;
 mod visit;
 mod work;
 mod writer;
@@ -16,7 +17,7 @@ mod writer;
 use std::fmt;
 
 pub use for_each::for_each;
-pub use mapping::{Axis, Mapping};
+pub use mapping::{Axis, Group, Mapping, Span, Tile};
 pub use reduce::{Destination, Merging, Reduction, reduce};
 pub use scan::{Tiling, scan};
 pub use work::work;
@@ -50,26 +51,43 @@ pub struct Path {
     name: String,
     /// What follows the parameter in C++.
     access: String,
+    /// The same as the names of fields and the numbers of entries.
+    steps: Vec<String>,
 }
 
 impl Path {
     /// A whole parameter, by position and name.
     pub fn new(parameter: usize, name: &'static str) -> Self {
-        Self { parameter, name: name.into(), access: String::new() }
+        Self { parameter, name: name.into(), access: String::new(), steps: Vec::new() }
+    }
+
+    /// The parameter's position, and the fields and entries that lead from it.
+    pub(crate) fn route(&self) -> (usize, &[String]) {
+        (self.parameter, &self.steps)
     }
 
     /// A field of this.
     #[must_use]
     pub fn field(&self, name: &'static str) -> Self {
         let access = format!("{}.{}", self.access, crate::cpp::field_name(name));
-        Self { parameter: self.parameter, name: format!("{self}.{name}"), access }
+        Self {
+            parameter: self.parameter,
+            name: format!("{self}.{name}"),
+            access,
+            steps: [&self.steps[..], &[name.into()]].concat(),
+        }
     }
 
     /// An entry of this, which is an array.
     #[must_use]
     pub fn entry(&self, number: usize) -> Self {
         let access = format!("{}.at[{number}]", self.access);
-        Self { parameter: self.parameter, name: format!("{self}[{number}]"), access }
+        Self {
+            parameter: self.parameter,
+            name: format!("{self}[{number}]"),
+            access,
+            steps: [&self.steps[..], &[number.to_string()]].concat(),
+        }
     }
 }
 

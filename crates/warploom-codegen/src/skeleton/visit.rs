@@ -1,20 +1,9 @@
-//! Writes `locate`, which turns a number into a point, and `visit`, which runs one thread's batch of points.
+//! Writes `visit`, which runs one thread's batch of points.
 
 use std::fmt::Write;
 
 use super::Mapping;
 use super::parameters::Staged;
-
-pub(super) fn locate(mapping: &Mapping) -> String {
-    let mut text =
-        String::from("WL_FN Point locate(const Arguments& arguments, Count position) {\n    Point point = {};\n");
-    for (step, axis) in mapping.order[..mapping.rank].iter().enumerate() {
-        let along =
-            if step + 1 < mapping.rank { format!("take(position, arguments.axes[{step}])") } else { "position".into() };
-        let _ = writeln!(text, "    point.at[{axis}] = i64(Count(arguments.axes[{step}].lower) + {along});");
-    }
-    text + "    return point;\n}\n"
-}
 
 /// All loads are issued first, then all bodies run, and then all stores, so that no access waits for another.
 ///
@@ -36,15 +25,22 @@ pub(super) fn visit(staged: &[Staged], mapping: &Mapping) -> String {
         }
     }
     let each_pack =
-        "    WL_UNROLL for (int item = 0; item < PACKS; ++item) if (item == 0 || first + item * step < end) {";
+        "    WL_UNROLL for (int item = 0; item < PACKS; ++item) if (FULL || item == 0 || has(batch, item)) {";
     let fastest = mapping.order[0];
     format!(
-        "template <bool WHOLE, int LANES, int PACKS, class Sink>
-WL_FN bool visit(const Arguments& arguments, Count first, Count step, Count end, bool skip, Sink& sink) {{
+        "WL_FN bool has(const Batch& batch, int item) {{
+    const Place place = place_of(batch, item);
+    bool inside = true;
+    WL_UNROLL for (int group = 0; group < GROUPS; ++group) inside &= place.at[group] < batch.end.at[group];
+    return inside;
+}}
+
+template <bool WHOLE, int LANES, int PACKS, bool FULL, class Sink>
+WL_FN bool visit(const Arguments& arguments, const Batch& batch, bool skip, Sink& sink) {{
     Context cx = {{arguments.status}};
     Point points[PACKS];
 {registers}{each_pack}
-        const Point point = points[item] = locate(arguments, first + item * step);
+        const Point point = points[item] = locate(arguments, place_of(batch, item));
 {loads}    }}
     if (skip) return false;
 {each_pack}
@@ -53,7 +49,7 @@ WL_FN bool visit(const Arguments& arguments, Count first, Count step, Count end,
             point.at[{fastest}] += lane;
             Result result;
             if (!call(arguments, cx, point, result{addresses})) return false;
-            if (!sink.take(cx, result, first + item * step + lane)) return false;
+            if (!sink.take(cx, result, position_of(batch, place_of(batch, item)) + lane)) return false;
         }}
     }}
 {each_pack}

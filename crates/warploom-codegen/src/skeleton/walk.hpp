@@ -1,11 +1,25 @@
-// Visits this thread's share of the points: whole packs, and then in block 0 what lies before and after them.
-// Which points a thread gets depends only on their numbers. It stops at its first fault.
+// Visits up to PACKS packs of points, `step` apart, of a mapping that has one group.
+template <bool WHOLE, int LANES, int PACKS, class Sink>
+WL_FN bool visit(const Arguments& arguments, Count first, Count step, Count end, bool skip, Sink& sink) {
+    return visit<WHOLE, LANES, PACKS, false>(arguments, Batch{{{first}}, {{step}}, {{end}}}, skip, sink);
+}
+
+// Visits this thread's share of the points: its batch of each of its block's tiles, and then in block 0 what lies
+// before and after the whole packs. Which points a thread gets depends only on their numbers. It stops at its first fault.
 template <class Sink> WL_FN void walk(const Arguments& arguments, bool skip, Sink& sink) {
     const Count count = Count(arguments.count), head = WIDTH > 1 ? Count(arguments.head) : 0;
     const Count end = head + (count - head) / WIDTH * WIDTH;
-    const Count step = Count(threads()) * WIDTH, tile = step * ITEMS;
-    for (Count first = head + wl::block() * tile + wl::thread() * WIDTH; first < end; first += wl::blocks() * tile) {
-        if (!visit<true, WIDTH, ITEMS>(arguments, first, step, end, skip, sink)) return;
+    Batch batch;
+    for (Count tile = wl::block(); batch_of(arguments, tile, head, end, batch); tile += wl::blocks()) {
+        if constexpr (UNGUARDED) {
+            // With no branch between its calls, a thread issues the loads of all before it waits for any.
+            if (has(batch, ITEMS - 1)) {
+                if (!visit<true, WIDTH, ITEMS, true>(arguments, batch, skip, sink)) return;
+                continue;
+            }
+        }
+        if (TILED && !has(batch, 0)) continue;
+        if (!visit<true, WIDTH, ITEMS, false>(arguments, batch, skip, sink)) return;
     }
     if constexpr (WIDTH > 1) {
         if (wl::block() != 0) return;

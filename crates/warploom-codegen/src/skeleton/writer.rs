@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::parameters::Parameters;
-use super::{Generated, Kernel, PRINT_CAPACITY, TICKET_FAULTED, visit};
+use super::{Generated, Kernel, PRINT_CAPACITY, TICKET_FAULTED, tile, visit};
 use crate::{PAYLOAD_BYTES, Program, Unit};
 
 /// A skeleton in the making. All of it is in the namespace `skeleton`, which the entry point uses.
@@ -37,13 +37,17 @@ impl<'a> Writer<'a> {
         let parameters = Parameters::new(kernel, &mut unit);
         let (count, offset) = if mapping.narrow { ("u32", "i32") } else { ("u64", "i64") };
         let threads = if mapping.exact_threads { mapping.max_threads.to_string() } else { "wl::threads()".into() };
+        let groups = match mapping.tile.groups().len() {
+            0 => String::new(),
+            count => format!("    struct {{ Axis tiles; u64 points; }} groups[{count}];\n    u64 tiles;\n"),
+        };
         let mut text = status();
         let _ = write!(
             text,
             "typedef {count} Count;\ntypedef {offset} Offset;\ntypedef {result} Result;\ntypedef {point} Point;\n\
              constexpr u32 WIDTH = {width}, ITEMS = {items}, MAX_THREADS = {max_threads};\n\
              WL_FN u32 threads() {{ return {threads}; }}\n\n{elements}\n\
-             struct Arguments {{\n{leaves}    Status status;\n    u64 count, head;\n    Axis axes[{rank}];\n    {fields}\n}};\n\n\
+             struct Arguments {{\n{leaves}    Status status;\n    u64 count, head;\n    Axis axes[{rank}];\n{groups}    {fields}\n}};\n\n\
              {locate}\n{call}\n{visit}\n{walk}\n",
             result = unit.type_name(&kernel.body.result),
             point = parameters.point,
@@ -53,7 +57,7 @@ impl<'a> Writer<'a> {
             elements = include_str!("elements.hpp"),
             leaves = parameters.fields,
             rank = mapping.rank,
-            locate = visit::locate(&mapping),
+            locate = tile::indexing(&mapping),
             call = parameters.call,
             visit = visit::visit(&parameters.staged, &mapping),
             walk = include_str!("walk.hpp"),
@@ -75,10 +79,10 @@ impl<'a> Writer<'a> {
     /// Adds the pattern's C++, which defines `run(const Arguments&)`, and an entry point named after the kernel.
     pub fn finish(mut self, suffix: &str, pattern: &str) -> Generated {
         let entry = identifier(self.kernel.name) + suffix;
-        let threads = self.kernel.mapping.max_threads;
+        let (threads, blocks) = (self.kernel.mapping.max_threads, self.kernel.mapping.tile.min_blocks);
         let _ = writeln!(
             self.text,
-            "{pattern}}}\n\nWL_KERNEL({entry}, skeleton::Arguments, {threads}, 0) {{ skeleton::run(arguments); }}"
+            "{pattern}}}\n\nWL_KERNEL({entry}, skeleton::Arguments, {threads}, {blocks}) {{ skeleton::run(arguments); }}"
         );
         Generated { entry, source: self.unit.finish(&self.text) }
     }

@@ -38,12 +38,14 @@ fn run(call: &mut Call<'_, '_>, loops: &Loops<()>) -> Result<()> {
         // SAFETY: the skeleton takes no fields of its own.
         return unsafe { plan.launch(call, variant, (), None) };
     }
-    let job = cpu::Job::new(call, loops);
+    call.arrange(Pattern::ForEach);
+    let job = cpu::Job::new(call, loops).tiled(call);
     // SAFETY: the job is given the bytes that it was planned for, and reaches only what they declare.
     unsafe { call.stream.execute(call.arguments.bytes(), &call.arguments.uses, move |bytes| job.for_each(bytes)) }
 }
 
 fn compile(call: &mut Call<'_, '_>) -> Result<(Plan, &'static Variant)> {
+    call.arrange(Pattern::ForEach);
     let mut plan = Plan::new(call, Pattern::ForEach)?.with_private_copies(call);
     let variant = plan.compile(call, 0, &|kernel, _| skeleton::for_each(kernel))?;
     Ok((plan, variant))

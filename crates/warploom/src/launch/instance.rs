@@ -6,6 +6,7 @@ use warploom_codegen::skeleton::{self, Leaf, Path};
 use warploom_codegen::{Function, Program};
 
 use super::Body;
+use super::surveys::Surveys;
 use crate::backend::{cpu, gpu};
 use crate::parameter::{FromPoint, Parameter};
 use crate::stream::Effects;
@@ -64,6 +65,7 @@ pub(crate) struct Instance {
     pub work: Option<usize>,
     pub pace: cpu::Pace,
     pub variants: gpu::Variants,
+    pub(super) surveys: Surveys,
 }
 
 impl Instance {
@@ -83,6 +85,7 @@ impl Instance {
             helpers,
             pace: cpu::Pace::default(),
             variants: gpu::Variants::default(),
+            surveys: Surveys::default(),
         })
     }
 

@@ -67,6 +67,19 @@ impl<B: Body, List: Bind> Kernel for Applied<B, List> {
     }
 }
 
+impl<K: Kernel> sealed::Sealed for &K {}
+
+impl<K: Kernel> Kernel for &K {
+    type Output = K::Output;
+    type Body = K::Body;
+    type Bindings = K::Bindings;
+
+    #[inline(always)]
+    fn bindings(&self) -> &K::Bindings {
+        K::bindings(self)
+    }
+}
+
 /// Pairs a kernel with its arguments.
 ///
 /// # Safety

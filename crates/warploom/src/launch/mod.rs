@@ -3,6 +3,7 @@
 //! Each pattern is a file that adds methods to [`Launch`]. They erase the kernel's types at once, through
 //! [`Launch::prepare`], so that planning and the back ends are compiled once and not for every kernel.
 
+mod arrange;
 mod bounds;
 mod for_each;
 mod instance;
@@ -12,7 +13,9 @@ mod reduce;
 mod report;
 mod scan;
 mod space;
+mod surveys;
 mod team;
+mod tune;
 
 pub use bounds::Bounds;
 pub(crate) use bounds::Extents;
@@ -26,7 +29,8 @@ pub(crate) use space::Space;
 
 use crate::array::Use;
 use crate::parameter::{Arguments, Bind, FromPoint, Parameter};
-use crate::{Device, Policy, Result, Stream, ThreadDirect};
+use crate::{Device, Policy, Result, Stream, ThreadDirect, Tiling};
+use arrange::Arrangement;
 use space::Indexing;
 
 /// A call of a [`kernel`](macro@crate::kernel) that has not run yet. It holds the arguments, and nothing else happens
@@ -57,6 +61,10 @@ pub(crate) struct Call<'s, 'a> {
     pub unconditional: bool,
     /// The threads of each team, if the kernel has teams; until planning, what the launch asked for.
     pub team_size: Option<usize>,
+    pub arrangement: Arrangement<'s>,
+    indexing: &'static Indexing,
+    /// Whether the order of the axes is fixed.
+    row_major: bool,
 }
 
 /// What a pattern asks of [`Launch::prepare`].
@@ -114,22 +122,28 @@ impl<K: Kernel, P: Policy> Launch<K, P> {
                 index_rank: <<K::Body as Body>::Index>::RANK,
                 limits: <<K::Body as Body>::Index>::LIMITS,
                 list_rank: <Parameters<K>>::RANK,
+                checks: <Parameters<K>>::CHECKS,
             }
         };
         Arguments::with(|arguments| {
             self.kernel.bindings().bind(arguments);
             let own_policy = self.policy.as_ref().map(|policy| policy as &dyn Policy);
             let (policy, unconditional) = (own_policy.or(stream.policy.as_deref()), self.unconditional);
+            let (space, arrangement) = (Space::SINGLE, Arrangement::default());
+            let row_major = needs.row_major || indexing.list_rank > 0;
             let mut call = Call {
                 instance,
                 arguments,
-                space: Space::SINGLE,
+                space,
                 stream,
                 policy,
                 unconditional,
                 team_size: self.team_size,
+                arrangement,
+                indexing,
+                row_major,
             };
-            call.plan(indexing, self.bounds.as_ref(), needs.row_major)?;
+            call.plan(self.bounds.as_ref())?;
             pattern(&mut call)
         })
     }
@@ -146,7 +160,7 @@ impl<'a> Call<'_, 'a> {
         Ok(())
     }
 
-    fn plan(&mut self, indexing: &Indexing, bounds: Option<&Extents>, row_major: bool) -> Result<()> {
+    fn plan(&mut self, bounds: Option<&Extents>) -> Result<()> {
         if let Some((leaf, reason)) = self.arguments.refusal {
             return Err(self.instance.blame(leaf, format_args!("{reason}")));
         }
@@ -159,7 +173,23 @@ impl<'a> Call<'_, 'a> {
             }
         }
         self.check_team()?;
-        self.space.plan(self.instance, self.arguments, indexing, bounds, row_major)?;
+        let tiles = self.policy.and_then(Policy::tiling);
+        self.space.plan(self.instance, self.arguments, self.indexing, bounds, self.row_major, tiles)?;
+        if let Some(tile) =
+            tiles.and_then(Tiling::extents).filter(|tile| self.space.count > 0 && tile.len() != self.space.rank)
+        {
+            // A stream's policy also reaches library calls, whose ranks its user cannot know.
+            if !self
+                .policy
+                .zip(self.stream.policy.as_deref())
+                .is_some_and(|(own, stream)| std::ptr::addr_eq(own, stream))
+            {
+                return Err(self
+                    .instance
+                    .refusal(format_args!("tile {tile:?} does not suit a launch of rank {}", self.space.rank)));
+            }
+            self.policy = None;
+        }
         match self.policy {
             Some(policy) if self.space.count > 0 => policy.check(here).map_err(|error| self.instance.explain(error)),
             _ => Ok(()),

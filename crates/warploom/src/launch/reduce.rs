@@ -84,6 +84,7 @@ fn to_host<T: Element, R: Reducer<T>>(
     loops: &Loops<R::Accumulator>,
 ) -> Result<Pending<R::Output>> {
     if call.stream.device().is_cpu() {
+        call.arrange(Pattern::Reduce);
         let job = cpu::Job::new(call, loops);
         // SAFETY: the job is given the bytes that it was planned for.
         let total =
@@ -108,6 +109,7 @@ fn to_device<'a, T: Element, R: Reducer<T>>(
         // SAFETY: the address is that of an output, and has been declared.
         return unsafe { launch(call, Destination::Device, R::ADDS, size_of::<R::Accumulator>(), address as u64, 0) };
     }
+    call.arrange(Pattern::Reduce);
     let job = cpu::Job::new(call, loops);
     let fold: Fold<R::Accumulator, R::Output> = fold::<T, R>;
     // SAFETY: the job is given the bytes that it was planned for, and the result has been declared.
@@ -133,6 +135,7 @@ fn compile(call: &mut Call<'_, '_>, destination: Destination, adds: bool) -> Res
         Some(Merge::Atomic) => Merging::Atomic,
         _ => Merging::Ordered,
     };
+    call.arrange(Pattern::Reduce);
     let mut plan = Plan::new(call, Pattern::Reduce)?.with_private_copies(call);
     let variant = plan.compile(call, (destination as u32) << 8 | merging as u32, &|kernel, helpers| {
         let [identity, lift, join, finish] = helpers else { unreachable!("a reducer has four functions") };

@@ -2,7 +2,9 @@
 
 use super::{Extents, Instance};
 use crate::parameter::{Arguments, Follower, Ownership, Point, Role, hint};
-use crate::{MAX_RANK, Result};
+use crate::{MAX_RANK, Order, Result, Tiling};
+
+const AXES: [u8; MAX_RANK] = [0, 1, 2, 3, 4, 5];
 
 /// What a kernel's types say about its index.
 pub(super) struct Indexing {
@@ -11,6 +13,8 @@ pub(super) struct Indexing {
     pub limits: (i128, i128),
     /// Not zero if it takes elements of lists.
     pub list_rank: usize,
+    /// Whether it takes views whose checks a proof could drop.
+    pub checks: bool,
 }
 
 /// A box of points, and the order in which they are numbered.
@@ -26,6 +30,8 @@ pub(crate) struct Space {
     /// The axes, fastest first.
     pub order: [u8; MAX_RANK],
     pub count: usize,
+    /// What the caller knows each axis as, unless some were merged.
+    pub origin: [u8; MAX_RANK],
 }
 
 fn followers<'s>(arguments: &'s Arguments<'_>) -> impl Iterator<Item = (usize, &'s Follower)> {
@@ -36,9 +42,15 @@ fn followers<'s>(arguments: &'s Arguments<'_>) -> impl Iterator<Item = (usize, &
     })
 }
 
+/// The indices that the first element argument has.
+pub(super) fn element_bounds(arguments: &Arguments<'_>) -> Extents {
+    let (rank, shape) = followers(arguments).next().map_or((0, [1; MAX_RANK]), |(_, first)| (first.rank, first.shape));
+    Extents { rank, lower: [0; MAX_RANK], upper: shape.map(|extent| extent as isize), overflows: false }
+}
+
 impl Space {
     pub const SINGLE: Self =
-        Self { rank: 1, lower: [0; MAX_RANK], extent: [1; MAX_RANK], order: [0, 1, 2, 3, 4, 5], count: 1 };
+        Self { rank: 1, lower: [0; MAX_RANK], extent: [1; MAX_RANK], order: AXES, count: 1, origin: AXES };
 
     /// Turns [`Space::SINGLE`] into the space of a launch.
     #[inline]
@@ -49,6 +61,7 @@ impl Space {
         indexing: &Indexing,
         bounds: Option<&Extents>,
         row_major: bool,
+        tiles: Option<&Tiling>,
     ) -> Result<()> {
         let rank = match bounds {
             Some(bounds) => self.cover_bounds(instance, arguments, bounds)?,
@@ -63,10 +76,13 @@ impl Space {
             return Ok(());
         }
         if rank > 1 {
-            self.order_axes(arguments, row_major || indexing.list_rank > 0);
+            match if row_major { Some(Order::RowMajor) } else { tiles.and_then(|tiles| tiles.inner) } {
+                order @ Some(_) => self.order = self.order_for(order),
+                None => self.order_axes(arguments),
+            }
         }
         if indexing.index_rank == 0 && indexing.list_rank == 0 && (rank > 1 || self.lower[0] != 0) {
-            self.merge_axes(arguments);
+            self.merge_axes(arguments, tiles.is_some_and(|tiles| tiles.extents().is_some()));
         }
         Ok(())
     }
@@ -138,39 +154,75 @@ impl Space {
     }
 
     /// Follows the memory of the first array written, or else of the first one read.
-    fn order_axes(&mut self, arguments: &mut Arguments<'_>, row_major: bool) {
-        let order = &mut self.order[..self.rank];
-        order.reverse();
-        if row_major {
-            return;
-        }
+    fn order_axes(&mut self, arguments: &mut Arguments<'_>) {
+        self.order[..self.rank].reverse();
         if let Some((leaf, _)) = followers(arguments).min_by_key(|(_, follower)| !follower.writes) {
-            let strides = arguments.follow(leaf).strides;
-            // A stride of zero wraps to the end, so that a broadcast axis is never the fastest.
-            order.sort_by_key(|&axis| strides[axis as usize].unsigned_abs().wrapping_sub(1));
-        } else {
-            let view = arguments
-                .operands
-                .iter()
-                .find(|operand| matches!(operand.role, Role::Whole(rank) if rank == self.rank));
-            if view.is_some_and(|view| view.hint & (hint::FIRST_UNIT | hint::LAST_UNIT) == hint::FIRST_UNIT) {
-                order.reverse();
+            return self.sort_axes(arguments.follow(leaf).strides);
+        }
+        let view =
+            arguments.operands.iter().find(|operand| matches!(operand.role, Role::Whole(rank) if rank == self.rank));
+        if view.is_some_and(|view| view.hint & (hint::FIRST_UNIT | hint::LAST_UNIT) == hint::FIRST_UNIT) {
+            self.order[..self.rank].reverse();
+        }
+        self.sort_axes([0; MAX_RANK]);
+    }
+
+    /// Puts the axes in the order of their strides, and those that have one point last.
+    pub(super) fn sort_axes(&mut self, strides: [isize; MAX_RANK]) {
+        // A stride of zero wraps to the end, so that a broadcast axis is never the fastest.
+        let key = |axis: usize| (self.extent[axis] == 1, strides[axis].unsigned_abs().wrapping_sub(1));
+        self.order[..self.rank].sort_by_key(|&axis| key(axis.into()));
+    }
+
+    /// The axes, fastest first, in an order that the caller named or else in the launch's own.
+    pub fn order_for(&self, wanted: Option<Order>) -> [u8; MAX_RANK] {
+        let mut order = self.order;
+        if let Some(wanted) = wanted {
+            order[..self.rank].sort_by_key(|&axis| self.origin[usize::from(axis)]);
+            if wanted == Order::RowMajor {
+                order[..self.rank].reverse();
             }
         }
-        order.sort_by_key(|&axis| self.extent[axis as usize] == 1);
+        order
+    }
+
+    /// The extents, fastest first.
+    pub fn ordered_extents(&self) -> [usize; MAX_RANK] {
+        self.order.map(|axis| self.extent[usize::from(axis)])
+    }
+
+    /// Lets the fastest coordinate run on through slower axes, which stay at their lower bounds.
+    ///
+    /// That is right only for a kernel that cannot tell the two apart, and only while `continues(fastest, its extent,
+    /// next axis)` says that every address goes on evenly. The points keep their numbers.
+    pub(super) fn extend_runs(&mut self, continues: impl Fn(usize, usize, usize) -> bool) {
+        let fastest = self.fastest_axis();
+        if self.lower[fastest].checked_add_unsigned(self.count).is_none() {
+            return;
+        }
+        for axis in self.order[1..self.rank].iter().map(|&axis| usize::from(axis)) {
+            if self.extent[axis] > 1 && !continues(fastest, self.extent[fastest], axis) {
+                break;
+            }
+            self.extent[fastest] *= std::mem::replace(&mut self.extent[axis], 1);
+        }
+        self.sort_axes([0; MAX_RANK]);
     }
 
     /// Moves the lower bounds into the pointers, and joins neighbouring axes that every argument crosses evenly.
-    fn merge_axes(&mut self, arguments: &mut Arguments<'_>) {
+    /// Axes that are `tiled` are only renumbered.
+    fn merge_axes(&mut self, arguments: &mut Arguments<'_>, tiled: bool) {
         let leaves: arrayvec::ArrayVec<_, { crate::parameter::MAX_LEAVES }> =
             followers(arguments).map(|(leaf, follower)| (leaf, follower.element_bytes, follower.owns)).collect();
         debug_assert!(leaves.iter().all(|leaf| leaf.2 != Ownership::Listed));
         let mut merged = Self { rank: 0, count: self.count, ..Self::SINGLE };
         // The old axis whose stride each new axis takes.
         let mut sources = [0; MAX_RANK];
-        for axis in self.order[..self.rank].iter().map(|&axis| usize::from(axis)).filter(|&axis| self.extent[axis] > 1)
+        for axis in
+            self.order[..self.rank].iter().map(|&axis| usize::from(axis)).filter(|&axis| tiled || self.extent[axis] > 1)
         {
             let joins = merged.rank > 0
+                && !tiled
                 && leaves.iter().all(|&(leaf, ..)| {
                     let (strides, last) = (arguments.follow(leaf).strides, merged.rank - 1);
                     strides[sources[last]].checked_mul(merged.extent[last] as isize) == Some(strides[axis])
@@ -188,7 +240,7 @@ impl Space {
             let old = follow.strides;
             follow.strides = std::array::from_fn(|new| if new < merged.rank { old[sources[new]] } else { 0 });
         }
-        *self = Self { rank: merged.rank.max(1), ..merged };
+        *self = Self { rank: merged.rank.max(1), origin: sources.map(|axis| axis as u8), ..merged };
     }
 
     #[inline]

@@ -60,6 +60,7 @@ unsafe impl<First: Bind, Rest: Bind> Bind for (First, Rest) {
 unsafe impl<First: Parameter, Rest: Parameter> Parameter for (First, Rest) {
     type Value = (First::Value, Rest::Value);
     const RANK: usize = if First::RANK > Rest::RANK { First::RANK } else { Rest::RANK };
+    const CHECKS: bool = First::CHECKS || Rest::CHECKS;
 
     fn describe(paths: &[Path], leaves: &mut Vec<Leaf>) -> Result<()> {
         First::describe(&paths[..1], leaves)?;
@@ -135,6 +136,7 @@ unsafe impl<S: Assemble, List: Bind, F> Bind for Fields<S, List, F> {
 unsafe impl<S: Assemble, List: Parameter> Parameter for Fields<S, List> {
     type Value = S;
     const RANK: usize = List::RANK;
+    const CHECKS: bool = List::CHECKS;
 
     fn describe(paths: &[Path], leaves: &mut Vec<Leaf>) -> Result<()> {
         List::describe(&S::FIELDS.iter().map(|field| paths[0].field(field)).collect::<Vec<_>>(), leaves)

@@ -3,7 +3,7 @@
 use warploom_codegen::Program;
 use warploom_codegen::skeleton::{Leaf, LeafKind, Path};
 
-use super::{Cursor, Mode, Parameter, Point};
+use super::{Cursor, Mode, Parameter, Point, hint};
 use crate::lang::{DeviceType, never, tree_of};
 use crate::launch::translate;
 use crate::{Result, device};
@@ -17,6 +17,9 @@ use crate::{Result, device};
 pub(crate) unsafe trait Locate: DeviceType + Copy + 'static {
     /// What the kernel gets, with lifetimes `'static`.
     type Value: DeviceType;
+
+    /// Whether the value has bounds checks that `hint::PROVEN` drops.
+    const CHECKS: bool = false;
 
     /// The parameter of the call at `point`. `hint` is a literal, with some of the bits that the binding declared.
     ///
@@ -40,6 +43,7 @@ pub(crate) struct Located<L, const WHOLE: bool> {
 // SAFETY: a GPU calls the same function on the same bytes.
 unsafe impl<L: Locate, const WHOLE: bool> Parameter for Located<L, WHOLE> {
     type Value = L::Value;
+    const CHECKS: bool = L::CHECKS;
 
     fn describe(paths: &[Path], leaves: &mut Vec<Leaf>) -> Result<()> {
         leaves.push(Leaf { path: paths[0].clone(), kind: LeafKind::Located(program::<L>()?) });
@@ -49,7 +53,7 @@ unsafe impl<L: Locate, const WHOLE: bool> Parameter for Located<L, WHOLE> {
     #[inline(always)]
     unsafe fn decode(cursor: &mut Cursor, mode: Mode) -> Self {
         // SAFETY: the binding wrote an `L`.
-        Self { raw: unsafe { cursor.next() }, hint: if WHOLE { mode.hint } else { 0 } }
+        Self { raw: unsafe { cursor.next() }, hint: if WHOLE { mode.hint } else { mode.hint & hint::PROVEN } }
     }
 
     #[inline(always)]

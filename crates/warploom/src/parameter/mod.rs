@@ -21,8 +21,8 @@ mod locate;
 mod position;
 mod row;
 mod scatter;
-mod several;
 mod scratch;
+mod several;
 mod tile;
 mod value;
 mod view;
@@ -138,6 +138,9 @@ pub unsafe trait Parameter: 'static {
 
     /// The rank that it needs the launch to have, with its axes left as they are; otherwise zero.
     const RANK: usize = 0;
+
+    /// Whether it has bounds checks that [`hint::PROVEN`] drops.
+    const CHECKS: bool = false;
 
     /// Adds its leaves. There is one path for each parameter that it stands for.
     fn describe(paths: &[Path], leaves: &mut Vec<Leaf>) -> Result<()>;

@@ -58,6 +58,7 @@ struct Rows<T, const M: usize> {
 #[device]
 unsafe impl<T: Element, const M: usize> Locate for Rows<T, M> {
     type Value = ViewMut<'static, T, M>;
+    const CHECKS: bool = true;
 
     #[inline(always)]
     unsafe fn locate(self, point: Point, hint: u8) -> ViewMut<'static, T, M> {

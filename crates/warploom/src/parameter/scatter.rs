@@ -68,6 +68,7 @@ impl<T: Element, const N: usize> Scatter<'_, T, N> {
 #[device]
 unsafe impl<T: Element, const N: usize> Locate for Scatter<'static, T, N> {
     type Value = Self;
+    const CHECKS: bool = true;
 
     #[inline(always)]
     unsafe fn locate(self, _point: Point, hint: u8) -> Self {

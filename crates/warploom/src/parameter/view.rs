@@ -23,6 +23,7 @@ view_methods!(View, index);
 #[device]
 unsafe impl<T: Element, const N: usize> Locate for View<'static, T, N> {
     type Value = Self;
+    const CHECKS: bool = true;
 
     #[inline(always)]
     unsafe fn locate(self, _point: Point, hint: u8) -> Self {

@@ -8,9 +8,9 @@ const THREADS: u32 = 256;
 /// The widest load or store that a thread can make.
 const PACK_BYTES: usize = 16;
 /// Bytes of each array that a thread should have in flight, for memory to be kept busy.
-const IN_FLIGHT_BYTES: usize = 32;
+pub(super) const IN_FLIGHT_BYTES: usize = 32;
 /// How far a kernel's body may be unrolled, in operations.
-const UNROLLED_WORK: usize = 1024;
+pub(super) const UNROLLED_WORK: usize = 1024;
 /// A reduction's blocks for each multiprocessor: enough to even out, and few enough for the last to merge quickly.
 const REDUCTION_BLOCKS: u32 = 16;
 
@@ -37,14 +37,17 @@ pub(crate) fn points_per_thread(traffic: &Traffic, work: Option<usize>, pattern:
     (width, (in_flight / (element * width)).clamp(1, 8).min(budget / width))
 }
 
-/// The blocks and threads for a number of packs, of which each thread takes `items` at a time.
-pub(crate) fn default_grid(packs: usize, items: usize, pattern: Pattern, limits: &Limits) -> (u32, u32) {
-    let threads = THREADS.min(limits.max_block);
+pub(crate) fn default_threads(limits: &Limits) -> u32 {
+    THREADS.min(limits.max_block)
+}
+
+/// The blocks that stride through a number of tiles.
+pub(crate) fn capped_blocks(tiles: usize, threads: u32, pattern: Pattern, limits: &Limits) -> u32 {
     let mut most = limits.max_blocks(threads);
     if pattern == Pattern::Reduce {
         most = most.min(limits.multiprocessors * REDUCTION_BLOCKS);
     }
-    (packs.div_ceil(threads as usize * items).clamp(1, most as usize) as u32, threads)
+    tiles.clamp(1, most as usize) as u32
 }
 
 #[cfg(test)]

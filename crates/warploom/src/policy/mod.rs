@@ -1,12 +1,18 @@
 //! How a GPU spreads a launch over blocks and threads.
 
 mod automatic;
+mod candidates;
+mod shape;
 mod standard;
+mod tiling;
 
 use std::sync::Arc;
 
-pub(crate) use automatic::{Traffic, default_grid, points_per_thread};
+pub(crate) use automatic::{Traffic, capped_blocks, default_threads, points_per_thread};
+pub(crate) use candidates::candidates;
+pub(crate) use shape::{Walk, cpu_tile, gpu_tile, tile_points};
 pub use standard::{BlockReduce, BlockReduceAtomic, GridStride, ThreadDirect};
+pub use tiling::Tiling;
 
 use crate::error::refuse;
 use crate::{Device, Result, Stream};
@@ -62,6 +68,11 @@ pub trait Policy: Send + Sync {
         Merge::Ordered
     }
 
+    /// The tiles to cut a box into. They take the place of the grid in `run` and `reduce`.
+    fn tiling(&self) -> Option<&Tiling> {
+        None
+    }
+
     /// Clones the policy onto a stream: the result is the same queue, with this policy for each launch that names
     /// none. That is how a policy reaches library calls, which take only a stream.
     fn on(&self, stream: &Stream) -> Result<Stream>
@@ -88,6 +99,10 @@ macro_rules! delegate {
 
             fn merge(&self) -> Merge {
                 P::merge(self)
+            }
+
+            fn tiling(&self) -> Option<&Tiling> {
+                P::tiling(self)
             }
         }
     )*};

@@ -3,11 +3,13 @@
 mod allocations;
 mod arrays;
 mod atomics;
+mod boxes;
 mod faults;
 mod launches;
 mod offsets;
 mod parameters;
 mod policies;
+mod proofs;
 mod random;
 mod reducers;
 mod reductions;
@@ -17,6 +19,7 @@ mod selection;
 mod sorting;
 mod streams;
 mod teams;
+mod tiles;
 
 /// The message of an error that must occur.
 #[track_caller]

@@ -58,13 +58,19 @@ impl fmt::Display for Simd {
     }
 }
 
+/// Loops at unit stride, by whether bounds are proven and then by [`Simd`].
+type UnitLoops<Total> = [[Loop<Total>; 3]; 2];
+
+const LAST_PROVEN: u8 = hint::LAST_UNIT | hint::PROVEN;
+const FIRST_PROVEN: u8 = hint::FIRST_UNIT | hint::PROVEN;
+
 /// All of one kernel's loops for one pattern. Being a constant, it brings in only the code that it points to.
 pub(crate) struct Loops<Total> {
     strided: Loop<Total>,
-    /// By [`Simd`], for when the kernel's last axis is the fastest.
-    last: [Loop<Total>; 3],
+    /// For when the kernel's last axis is the fastest.
+    last: UnitLoops<Total>,
     /// The same for its first axis, if its index has several.
-    first: Option<[Loop<Total>; 3]>,
+    first: Option<UnitLoops<Total>>,
     last_axis: usize,
 }
 
@@ -77,9 +83,9 @@ impl<Total> Loops<Total> {
     pub const fn of<B: Body, P: Parameter, C: Consumer<B::Output, Total = Total>>() -> Self {
         Self {
             strided: baseline::<B, P, C, 0>,
-            last: Self::unit::<B, P, C, { hint::LAST_UNIT }>(),
+            last: Self::unit::<B, P, C, { hint::LAST_UNIT }, LAST_PROVEN>(),
             first: if B::Index::RANK > 1 && P::RANK == 0 {
-                Some(Self::unit::<B, P, C, { hint::FIRST_UNIT }>())
+                Some(Self::unit::<B, P, C, { hint::FIRST_UNIT }, FIRST_PROVEN>())
             } else {
                 None
             },
@@ -87,11 +93,23 @@ impl<Total> Loops<Total> {
         }
     }
 
-    const fn unit<B: Body, P: Parameter, C: Consumer<B::Output, Total = Total>, const HINT: u8>() -> [Loop<Total>; 3] {
+    /// Checks that remain keep a loop from gaining by the widest vectors, so that one is not compiled.
+    const fn unit<B: Body, P: Parameter, C: Consumer<B::Output, Total = Total>, const HINT: u8, const PROVEN: u8>()
+    -> UnitLoops<Total> {
         #[cfg(target_arch = "x86_64")]
-        return [baseline::<B, P, C, 0>, avx2::<B, P, C, HINT>, avx512::<B, P, C, HINT>];
+        return if P::CHECKS {
+            [
+                [baseline::<B, P, C, 0>, avx2::<B, P, C, HINT>, avx2::<B, P, C, HINT>],
+                [baseline::<B, P, C, 0>, avx2::<B, P, C, PROVEN>, avx512::<B, P, C, PROVEN>],
+            ]
+        } else {
+            [[baseline::<B, P, C, 0>, avx2::<B, P, C, HINT>, avx512::<B, P, C, HINT>]; 2]
+        };
         #[cfg(not(target_arch = "x86_64"))]
-        return [baseline::<B, P, C, HINT>; 3];
+        return [
+            [baseline::<B, P, C, HINT>; 3],
+            [if P::CHECKS { baseline::<B, P, C, PROVEN> } else { baseline::<B, P, C, HINT> }; 3],
+        ];
     }
 
     /// What views must have for there to be a unit-stride loop along an axis; zero if there is none.
@@ -105,10 +123,10 @@ impl<Total> Loops<Total> {
     }
 
     #[inline]
-    pub(super) fn select(&self, hint: u8) -> Loop<Total> {
+    pub(super) fn select(&self, hint: u8, proven: bool) -> Loop<Total> {
         match (hint, &self.first) {
-            (hint::LAST_UNIT, _) => self.last[Simd::detect() as usize],
-            (hint::FIRST_UNIT, Some(first)) => first[Simd::detect() as usize],
+            (hint::LAST_UNIT, _) => self.last[usize::from(proven)][Simd::detect() as usize],
+            (hint::FIRST_UNIT, Some(first)) => first[usize::from(proven)][Simd::detect() as usize],
             _ => self.strided,
         }
     }
@@ -149,7 +167,7 @@ unsafe fn walk<B: Body, P: Parameter, C: Consumer<B::Output>, const HINT: u8>(
     space: &Space,
     Range { start: mut position, end }: Range<usize>,
 ) -> C::Total {
-    let axis = match HINT {
+    let axis = match HINT & !hint::PROVEN {
         hint::LAST_UNIT => const { last_axis::<B, P>() },
         hint::FIRST_UNIT => 0,
         _ => space.fastest_axis(),

@@ -3,6 +3,7 @@
 mod loops;
 mod pace;
 mod scan;
+mod tiles;
 
 use std::ops::Range;
 
@@ -27,12 +28,14 @@ pub(crate) struct Job<Total> {
     instance: &'static Instance,
     space: Space,
     run: loops::Loop<Total>,
+    cuts: Option<tiles::Cuts>,
 }
 
 impl<Total: Send> Job<Total> {
     #[inline]
     pub fn new(call: &mut Call<'_, '_>, loops: &Loops<Total>) -> Self {
-        Self { instance: call.instance, space: call.space, run: loops.select(unit_hint(call, loops)) }
+        let run = loops.select(unit_hint(call, loops), call.arrangement.proven);
+        Self { instance: call.instance, space: call.space, run, cuts: None }
     }
 
     /// Runs kernel code, and turns its fault into an error.
@@ -84,6 +87,15 @@ impl<Total: Send> Job<Total> {
 }
 
 impl Job<()> {
+    /// Cuts the space into tiles, if the launch has some or would gain by them.
+    #[inline]
+    pub fn tiled(mut self, call: &Call<'_, '_>) -> Self {
+        if call.arrangement.tiles.is_some() || call.arrangement.walk.is_some() {
+            self.cuts = tiles::Cuts::new(call);
+        }
+        self
+    }
+
     /// Calls the kernel at all points.
     ///
     /// # Safety
@@ -91,6 +103,10 @@ impl Job<()> {
     /// As for [`Job::fold`].
     #[inline]
     pub unsafe fn for_each(&self, bytes: &[u8]) -> Result<()> {
+        if let Some(cuts) = &self.cuts {
+            // SAFETY: the caller's promise.
+            return unsafe { self.for_each_tile(bytes, cuts) };
+        }
         let count = self.space.count;
         let share = || count.div_ceil(rayon::current_num_threads() * PIECES_PER_THREAD);
         // Long pieces end on whole vectors and cache lines.

@@ -1,12 +1,13 @@
 //! The GPU back end: maps a launch's points to threads, finds the kernel compiled for that mapping, and queues it.
 
 mod team;
+mod tiles;
 mod variants;
 
 use std::sync::Arc;
 
 use warploom_codegen::Program;
-use warploom_codegen::skeleton::{self, Axis, Generated, LeafKind, Mapping, hint};
+use warploom_codegen::skeleton::{self, Axis, Generated, LeafKind, Mapping, Span, Tile, hint};
 use warploom_driver::{Command, Launch};
 
 pub(crate) use variants::{Variant, Variants};
@@ -48,30 +49,37 @@ impl Plan {
             return Self::for_teams(call, gpu, threads as u32, pattern);
         }
         let space = call.space;
-        let policy = call.policy.filter(|_| space.count > 0);
+        let policy = call.policy.filter(|_| space.count > 0 && call.arrangement.tiles.is_none());
+        let bounds = call.arrangement.tiles.and_then(|tiles| tiles.bounds);
+        let preferred =
+            policy::default_threads(&gpu.limits).min(bounds.map_or(u32::MAX, |bounds| 1 << bounds.0.ilog2()));
+        let mut tile = if policy.is_some() { Tile::FLAT } else { tiles::choose(call, pattern, preferred)? };
         let (width, items) = match policy {
             Some(_) => (1, 1),
-            None => policy::points_per_thread(&traffic(call), call.instance.work, pattern),
+            None if tile.is_flat() => policy::points_per_thread(&traffic(call), call.instance.work, pattern),
+            None => (1, tile.points()),
         };
         let head = if width > 1 && pattern == Pattern::ForEach { head(call).min(space.count) } else { 0 };
         let (blocks, threads) = match policy {
             Some(policy) => policy::chosen_grid(policy, space.count, pattern, call.stream.device())
                 .map_err(|error| call.instance.explain(error))?,
-            None => policy::default_grid((space.count - head) / width, items, pattern, &gpu.limits),
+            None => {
+                let (tiles, threads) = match tile.is_flat() {
+                    true => (((space.count - head) / width).div_ceil(preferred as usize * items), preferred),
+                    false => (tile.spans(&space.ordered_extents()).map(Span::tiles).product(), tile.threads()),
+                };
+                (policy::capped_blocks(tiles, threads, pattern, &gpu.limits), threads)
+            }
         };
-        let mapping = Mapping {
-            rank: space.rank,
-            order: space.order,
-            narrow: is_narrow(call),
-            width,
-            items,
-            max_threads: if policy.is_some() {
-                threads.next_power_of_two().max(256).min(gpu.limits.max_block)
-            } else {
-                threads
-            },
-            exact_threads: policy.is_none(),
+        tile.unguarded = call.arrangement.proven && items > 1;
+        // The compiler is told the true block, so smaller blocks need more of them to leave as few registers.
+        tile.min_blocks = bounds.map_or(0, |(most, blocks)| (blocks * most / threads).min(blocks.max(16)) as u16);
+        let max_threads = match policy {
+            Some(_) => threads.next_power_of_two().max(256).min(gpu.limits.max_block),
+            None => threads,
         };
+        let (rank, order, narrow, exact_threads) = (space.rank, space.order, is_narrow(call), policy.is_none());
+        let mapping = Mapping { rank, order, narrow, width, items, max_threads, exact_threads, tile };
         let mut key = Key::new(gpu.id, mapping);
         for leaf in 0..call.arguments.operands.len() {
             specialise(call, leaf, head, &mut key);
@@ -114,6 +122,16 @@ impl Plan {
             // Nothing is divided by the slowest axis.
             let extent = if step + 1 < space.rank { space.extent[axis as usize] } else { 1 };
             call.arguments.append(Axis::new(space.lower[axis as usize] as i64, extent as u64, self.key.mapping.narrow));
+        }
+        let Mapping { tile, narrow, .. } = &self.key.mapping;
+        if !tile.is_flat() {
+            let mut tiles = 1;
+            for span in tile.spans(&space.ordered_extents()) {
+                call.arguments.append(span.axis(*narrow));
+                call.arguments.append(span.points);
+                tiles *= span.tiles();
+            }
+            call.arguments.append(tiles);
         }
         call.arguments.append(fields);
         let launch = Launch {

@@ -1,6 +1,6 @@
 //! The parts of a plan that concern a whole block: teams, and private copies of what is accumulated.
 
-use warploom_codegen::skeleton::Mapping;
+use warploom_codegen::skeleton::{Mapping, Tile};
 
 use super::{Key, Plan, is_narrow, specialise};
 use crate::Result;
@@ -39,6 +39,7 @@ impl Plan {
             items: 1,
             max_threads: threads,
             exact_threads: true,
+            tile: Tile::FLAT,
         };
         let mut key = Key::new(gpu.id, mapping);
         for leaf in 0..call.arguments.operands.len() {

@@ -1,0 +1,141 @@
+//! Fits a box to what its kernel does: drops the checks that cannot fail, and finds how it walks memory.
+
+use std::sync::Arc;
+
+use arrayvec::ArrayVec;
+use warploom_codegen::analysis::{Access, Survey};
+
+use super::for_each::NEEDS;
+use super::surveys::Values;
+use super::{Call, Kernel, Launch};
+use crate::parameter::{MAX_LEAVES, Ownership, Role, hint};
+use crate::policy::{Pattern, Walk};
+use crate::{MAX_RANK, Policy, Result, Stream, Tiling};
+
+/// Below this many points even looking up an earlier answer would show.
+const FEW_POINTS: usize = 1 << 10;
+/// The points that a CPU runs in about the time of a survey, and those that each of a GPU's multiprocessors does.
+const CPU_SURVEY_POINTS: usize = 1 << 15;
+const MULTIPROCESSOR_SURVEY_POINTS: usize = 1 << 11;
+/// A stride of fewer bytes still uses all of each cache line before it is evicted.
+const SECTOR_BYTES: u64 = 32;
+
+/// What the back ends go by. The default runs a launch straight through, with its checks on.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Arrangement<'s> {
+    /// Whether it is certain that no view is indexed out of bounds.
+    pub proven: bool,
+    pub walk: Option<Walk>,
+    /// The size of the widest element that moves with the index.
+    pub element_bytes: usize,
+    /// The user's, if they apply.
+    pub tiles: Option<&'s Tiling>,
+}
+
+impl<K: Kernel, P: Policy> Launch<K, P> {
+    /// Whether it can be shown that no call indexes out of bounds, whatever the arrays hold. It runs nothing.
+    ///
+    /// If so, [`run`](Self::run) and [`reduce`](Self::reduce) leave out the checks of views, in any launch that is
+    /// large enough to repay the proof. Otherwise the launch is as safe, and slower.
+    pub fn is_proven_in_bounds(&self, stream: &Stream) -> Result<bool> {
+        self.prepare(stream, NEEDS, |call| Ok(call.space.count == 0 || (call.team_size.is_none() && call.prove(0).1)))
+    }
+}
+
+impl Call<'_, '_> {
+    /// For a pattern that calls the kernel with each point of the space as its index.
+    #[inline]
+    pub(super) fn arrange(&mut self, pattern: Pattern) {
+        if self.team_size.is_some() {
+            return;
+        }
+        self.arrangement.tiles = self.policy.filter(|_| self.space.count > 0).and_then(Policy::tiling);
+        if self.space.count >= FEW_POINTS && (self.space.rank > 1 || self.indexing.checks) {
+            self.study(pattern);
+        }
+    }
+
+    fn study(&mut self, pattern: Pattern) {
+        let device = self.stream.device();
+        let price = match device.is_cpu() {
+            true => CPU_SURVEY_POINTS,
+            false => MULTIPROCESSOR_SURVEY_POINTS * device.limits().multiprocessors as usize,
+        };
+        let is_large = self.space.count >= price;
+        // On a GPU a small launch is all latency, and another variant would cost a compilation.
+        if !is_large && !device.is_cpu() {
+            return;
+        }
+        let (survey, proven) = if self.indexing.checks { self.prove(price) } else { (None, false) };
+        if proven {
+            self.drop_checks();
+        }
+        // Whether a small launch has been surveyed depends on earlier ones, and the order of a sum must not.
+        if self.space.rank > 1 && (is_large || pattern == Pattern::ForEach) {
+            self.follow(survey.as_deref());
+        }
+    }
+
+    /// The survey that holds for any values, and whether that or one for these values shows the launch in bounds.
+    fn prove(&self, price: usize) -> (Option<Arc<Survey>>, bool) {
+        let general = self.survey(Values::Constants, price);
+        let with_values = || self.survey(Values::All, price).is_some_and(|survey| survey.in_bounds);
+        let proven = general.as_ref().is_some_and(|survey| survey.in_bounds || with_values());
+        (general, proven)
+    }
+
+    fn drop_checks(&mut self) {
+        self.arrangement.proven = true;
+        for operand in &mut self.arguments.operands {
+            match operand.role {
+                Role::Whole(_) => operand.hint |= hint::PROVEN,
+                Role::Follows(follower) if follower.owns == Ownership::Row => operand.hint |= hint::PROVEN,
+                _ => {}
+            }
+        }
+    }
+
+    /// Orders, merges and classifies the axes by the strides of every access.
+    fn follow(&mut self, survey: Option<&Survey>) {
+        let mut elements = ArrayVec::<_, MAX_LEAVES>::new();
+        for leaf in 0..self.arguments.operands.len() {
+            match self.arguments.operands[leaf].role {
+                Role::Follows(follower) if matches!(follower.owns, Ownership::Element | Ownership::Row) => {
+                    let strides = self.arguments.follow(leaf).strides.map(|stride| stride as i64);
+                    elements.push(Access { strides, element_bytes: follower.element_bytes });
+                }
+                Role::Follows(_) => return,
+                _ => {}
+            }
+        }
+        let accesses = elements.iter().chain(survey.iter().flat_map(|survey| &survey.accesses));
+        let (tiles, space) = (self.arrangement.tiles, &mut self.space);
+        let has_elements = elements.iter().any(|access| access.strides != [0; MAX_RANK]);
+        let is_free = !has_elements && !self.row_major && tiles.is_none_or(|tiles| tiles.inner.is_none());
+        if let Some(first) = survey.and_then(|survey| survey.accesses.first()).filter(|_| is_free) {
+            space.sort_axes(first.strides.map(|stride| stride as isize));
+        }
+        if survey.is_some_and(|survey| survey.only_addresses) && tiles.is_none() {
+            space.extend_runs(|fast, extent, slow| {
+                accesses
+                    .clone()
+                    .all(|access| access.strides[fast].checked_mul(extent as i64) == Some(access.strides[slow]))
+            });
+        }
+
+        let steps = || {
+            (0..space.rank).map(|step| (step, usize::from(space.order[step]))).filter(|axis| space.extent[axis.1] > 1)
+        };
+        let across = accesses.clone().find_map(|Access { strides, element_bytes }| {
+            let bytes = |axis: usize| strides[axis].unsigned_abs().saturating_mul(*element_bytes as u64);
+            let (step, axis) = steps().filter(|axis| strides[axis.1] != 0).min_by_key(|axis| bytes(axis.1))?;
+            let along = bytes(space.fastest_axis());
+            (step > 0 && along > bytes(axis) && along >= SECTOR_BYTES / 2).then_some(Walk::Across(step))
+        });
+        let neighbours =
+            steps().rfind(|&(step, axis)| step > 0 && survey.is_some_and(|survey| survey.neighbours >> axis & 1 != 0));
+        let straight = (space.extent[space.fastest_axis()] == space.count).then_some(Walk::Straight);
+        self.arrangement.walk = across.or(neighbours.map(|(step, _)| Walk::Neighbours(step))).or(straight);
+        self.arrangement.element_bytes = accesses.map(|access| access.element_bytes).max().unwrap_or(0);
+    }
+}

@@ -1,0 +1,130 @@
+//! The tile that a box gets when it names none. It is pure arithmetic on the box and on how its kernel walks memory.
+//!
+//! Axes are counted here in the order of the launch, the fastest first.
+
+use warploom_codegen::skeleton::{Group, Tile};
+
+use super::automatic::{IN_FLIGHT_BYTES, UNROLLED_WORK};
+use crate::MAX_RANK;
+
+/// The share of a core's second-level cache that a stencil's planes may fill.
+const CACHE_BYTES: usize = 192 << 10;
+/// A CPU's tile along the slowest axis of a stencil. Its first and last planes are read twice.
+const PLANES: usize = 64;
+
+/// How a launch's calls walk memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Walk {
+    /// The whole box has become one run along the fastest axis.
+    Straight,
+    /// Some array is contiguous along this axis, and not along the fastest.
+    Across(usize),
+    /// Calls read their neighbours' elements, along this axis and maybe faster ones.
+    Neighbours(usize),
+}
+
+/// The largest power of two, up to `most`, whose multiples cover `extent` with little to spare.
+fn fit(extent: usize, most: usize) -> usize {
+    let sizes = (0..=most.max(1).ilog2()).rev().map(|power| 1 << power);
+    sizes.into_iter().find(|&size| extent.next_multiple_of(size) - extent <= extent / 3).unwrap_or(1)
+}
+
+/// How many points a GPU's thread should take of a tile, given the operations of one call.
+pub(crate) fn tile_points(walk: Walk, element_bytes: usize, work: Option<usize>) -> usize {
+    // A stencil's calls share loads, so more of its code is worth unrolling.
+    let unrolled = if matches!(walk, Walk::Neighbours(_)) { 4 * UNROLLED_WORK } else { UNROLLED_WORK };
+    let wanted = (IN_FLIGHT_BYTES / element_bytes.max(1)).min(work.map_or(1, |work| unrolled / work.max(1)));
+    1 << wanted.clamp(1, 8).ilog2()
+}
+
+/// A GPU's tile for blocks of `threads`, a power of two, each of which takes up to `points`.
+///
+/// Without one, points are numbered straight through, which leaves no lane idle whatever the shape.
+pub(crate) fn gpu_tile(extents: &[usize], walk: Walk, threads: usize, points: usize) -> Option<Tile> {
+    let group = |axes: usize, threads: usize, points: usize| Group {
+        axes: axes as u8,
+        threads: threads as u16,
+        points: points as u8,
+    };
+    let rest = |axis: usize| group(extents.len() - axis - 1, 1, 1);
+    let groups = match walk {
+        Walk::Straight => [group(1, threads, points), group(0, 1, 1), group(0, 1, 1), rest(0)],
+        // Both arrays are touched in whole cache lines, and the first-level cache turns the tile over.
+        Walk::Across(axis) => {
+            let (along, across) = (extents[..axis].iter().product(), extents[axis]);
+            let depth = fit(across, points);
+            let rows = fit(across.div_ceil(depth), threads / 16);
+            if fit(along, threads / rows) < threads / rows {
+                return None;
+            }
+            [group(axis, threads / rows, 1), group(0, 1, 1), group(1, rows, depth), rest(axis)]
+        }
+        // A thread marches along the slowest axis, and the rows of a block share what lies between them.
+        Walk::Neighbours(axis) => {
+            let (lanes, depth) =
+                (fit(extents[0], if axis > 1 { threads / 2 } else { threads }), fit(extents[axis], points));
+            let (rows, middle) = (threads / lanes, extents[1..axis].iter().product());
+            let plane = extents[0] * middle;
+            match axis {
+                2.. if lanes >= 32 && fit(middle, rows) == rows => {
+                    [group(1, lanes, 1), group(axis - 1, rows, 1), group(1, 1, depth), rest(axis)]
+                }
+                _ if fit(plane, threads) == threads => {
+                    [group(axis, threads, 1), group(0, 1, 1), group(1, 1, depth), rest(axis)]
+                }
+                _ => return None,
+            }
+        }
+    };
+    Some(Tile::new(groups.into_iter().filter(|group| group.axes > 0)))
+}
+
+/// A CPU's tile, unless running straight through the box already keeps what is read again in the cache.
+pub(crate) fn cpu_tile(extents: &[usize], walk: Walk, element_bytes: usize) -> Option<[usize; MAX_RANK]> {
+    let (axis, mut room, depth) = match walk {
+        Walk::Straight => return None,
+        Walk::Across(axis) => (axis, 32, 256),
+        // Three planes are read and one is written.
+        Walk::Neighbours(axis) => (axis, CACHE_BYTES / 4 / element_bytes.max(1), PLANES),
+    };
+    if extents[..axis].iter().product::<usize>() <= room {
+        return None;
+    }
+    let mut tile = [1; MAX_RANK];
+    tile[axis] = depth.min(extents[axis]);
+    if let Walk::Across(_) = walk {
+        room *= depth / tile[axis];
+    }
+    for (size, &extent) in tile.iter_mut().zip(&extents[..axis]) {
+        *size = extent.min(room.max(1));
+        room /= *size;
+    }
+    Some(tile)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_shape_leaves_most_of_a_block_idle() {
+        let sizes = [1, 2, 3, 5, 17, 33, 67, 130, 257, 510, 1021, 100_003];
+        for extents in sizes.iter().flat_map(|&x| sizes.iter().flat_map(move |&y| sizes.map(|z| [x, y, z]))) {
+            for walk in [Walk::Across(1), Walk::Across(2), Walk::Neighbours(1), Walk::Neighbours(2)] {
+                let Some(tile) = gpu_tile(&extents, walk, 256, 4) else { continue };
+                let tiles: usize = tile.spans(&extents).map(|span| span.tiles()).product();
+                assert_eq!(tile.threads(), 256);
+                assert!(
+                    tiles * 256 * tile.points() <= extents.iter().product::<usize>() * 5 / 2,
+                    "{extents:?} {tile:?}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn only_planes_that_overflow_the_cache_are_cut() {
+        assert_eq!(cpu_tile(&[62, 62, 62], Walk::Neighbours(2), 8), None);
+        assert_eq!(cpu_tile(&[510, 510, 510], Walk::Neighbours(2), 8), Some([510, 12, 64, 1, 1, 1]));
+    }
+}
