@@ -4,7 +4,7 @@ use warploom::prelude::*;
 use warploom::{ArrayBase, Error, ListBase, Result, Storage, StorageMut, ViewStorage};
 
 /// Vectors to read: `&Array<T, 2>` or a view of rank 2, whose rows they are, or `&ArrayList<T>`.
-pub trait Batch<T: Element>: Arg<fn(&T)> + Copy {
+pub trait Batch<T: Element>: Arg<fn(&T)> + Arg<fn(ViewList<T>)> + Copy {
     /// The number of vectors, and the length of each.
     fn count_and_length(&self) -> [usize; 2];
 }

@@ -5,8 +5,9 @@ use std::marker::PhantomData;
 use warploom::prelude::*;
 use warploom::{Error, Extreme, MaxAt, MinAt, Result, Zeroable};
 
-use crate::Float;
+use super::batched::reduce_each;
 use crate::precision::widen;
+use crate::{Batch, Float};
 
 /// How an index is written on a device: as any integer that counts from 0, or as a [`OneBased`] one.
 ///
@@ -114,6 +115,16 @@ macro_rules! search {
             let x = x.into();
             check_fits::<P>(stringify!($name), x.len())?;
             $name::$name(x).reduce_into(Find::<$search, P>(PhantomData), result, stream)
+        }
+
+        #[doc = concat!("[`", stringify!($name), "`] for each vector of a batch. It does not wait, and can be recorded.")]
+        pub fn $batched<'a, T: Float, P: Position>(
+            xs: impl Batch<T>,
+            results: impl Into<ArrayViewMut<'a, P>>,
+            stream: &Stream,
+        ) -> Result<()> {
+            check_fits::<P>(stringify!($batched), xs.count_and_length()[1])?;
+            reduce_each::<T, Find<$search, P>, 1>(stringify!($batched), (xs, xs), results.into(), stream)
         }
     };
 }

@@ -1,12 +1,13 @@
 //! The operations that make one number of a vector. Each is a reducer, and is run in the same three ways.
 
+mod batched;
 mod extremes;
 mod norms;
 mod products;
 
-pub use extremes::{OneBased, Position, iamax, iamax_into, iamin, iamin_into};
-pub use norms::{asum, asum_into, nrm2, nrm2_into};
-pub use products::{dot, dot_into, dot_wide, dot_wide_into, dotc, dotc_into};
+pub use extremes::*;
+pub use norms::*;
+pub use products::*;
 
 /// Defines the kernel `$name::$name`, which hands its elements to a reducer. Errors and profilers show its name.
 macro_rules! elements_kernel {
@@ -22,7 +23,7 @@ macro_rules! elements_kernel {
     };
 }
 
-/// Defines an operation's function for the host and its function for the device, from its reducer.
+/// Defines an operation's three functions from its reducer.
 macro_rules! reduction {
     (
         $(#[$documentation:meta])*
@@ -45,7 +46,26 @@ macro_rules! reduction {
         ) -> Result<()> {
             $name::$name($($vector),+).reduce_into(<$reducer>::default(), result, stream)
         }
+
+        #[doc = concat!("[`", stringify!($name), "`] for each vector of a batch. It does not wait, and can be recorded.")]
+        pub fn $batched<'a $(, $generic: Float)?>(
+            $($vector: impl $crate::Batch<$data>,)+
+            results: impl Into<ArrayViewMut<'a, $output>>,
+            stream: &Stream,
+        ) -> Result<()> {
+            let pair = super::pair!($($vector),+);
+            super::batched::reduce_each::<$data, $reducer, $arity>(stringify!($batched), pair, results.into(), stream)
+        }
     };
 }
 
-use {elements_kernel, reduction};
+macro_rules! pair {
+    ($x:ident) => {
+        ($x, $x)
+    };
+    ($x:ident, $y:ident) => {
+        ($x, $y)
+    };
+}
+
+use {elements_kernel, pair, reduction};

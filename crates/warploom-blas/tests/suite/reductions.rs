@@ -4,7 +4,7 @@ use warploom::Result;
 use warploom::prelude::*;
 use warploom_blas::*;
 
-use crate::data::{assert_close, exact, operand, rounded};
+use crate::data::{assert_close, assert_refused, exact, operand, rounded};
 
 fn sums_in<T: Float>(stream: &Stream) -> Result<()> {
     for length in [0, 1, 67, 5003] {
@@ -44,6 +44,40 @@ warploom_testkit::on_every_device! {
         })?;
         recording.replay()?;
         assert_eq!(results.to_vec(stream)?, [5.0, -600.0]);
+        Ok(())
+    }
+
+    fn searches_find_the_first_extreme(stream: &Stream) -> Result<()> {
+        let (host, x) = operand::<c32>(3001, 3, stream);
+        let key = |i: &usize| host[*i].l1_norm().to_bits();
+        assert_eq!(iamax(&x, stream)?, (0..3001).min_by_key(|i| !key(i)));
+        assert_eq!(iamin(&x, stream)?, (0..3001).min_by_key(key));
+
+        let x = Array::from_slice(&[1.0, f64::NEG_INFINITY, f64::NAN, 0.0, f64::NAN], stream)?;
+        assert_eq!((iamax(&x, stream)?, iamin(&x, stream)?), (Some(2), Some(2)));
+        assert_eq!(iamax(x.slice(0..0)?, stream)?, None);
+        let mut found = Array::filled(2, OneBased(-1_i32), stream)?;
+        iamax_into(x.slice(0..2)?, found.at_mut(0)?, stream)?;
+        iamax_into(x.slice(0..0)?, found.at_mut(1)?, stream)?;
+        assert_eq!(found.to_vec(stream)?, [OneBased(2), OneBased(0)]);
+
+        let long = x.at(0)?.broadcast::<1>(0, 1 << 31)?;
+        assert_refused(iamax_into(long, found.at_mut(0)?, stream), "use 64-bit indices");
+        Ok(())
+    }
+
+    fn ties_go_to_the_first_under_each_policy(stream: &Stream) -> Result<()> {
+        let ones = Array::filled(100_000, 1.0, stream)?;
+        let streams = [
+            stream.clone(),
+            ThreadDirect::new(256).on(stream)?,
+            GridStride::new(128, 7).on(stream)?,
+            BlockReduce::new(256, 0).on(stream)?,
+            BlockReduceAtomic::new(256, 5).on(stream)?,
+        ];
+        for stream in &streams {
+            assert_eq!(iamax(&ones, stream)?, Some(0));
+        }
         Ok(())
     }
 

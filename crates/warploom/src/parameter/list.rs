@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 use std::ops::Index;
+use std::ptr::null_mut;
 
 use warploom_codegen::skeleton::{Leaf, LeafKind, Path};
 
@@ -10,7 +11,7 @@ use super::{Arg, Arguments, Bind, Binding, Cells, Cursor, Follower, Locate, Loca
 use super::{Point, Role, View, hint, locate};
 use crate::array::{Exclusive, ListBase, ViewStorage};
 use crate::lang::{DeviceType, Element, out_of_bounds};
-use crate::{ArrayListMut, Result, device};
+use crate::{ArrayBase, ArrayListMut, ArrayView, Result, Storage, device};
 
 /// Where the vectors of a list are.
 #[device]
@@ -54,11 +55,14 @@ unsafe impl<T: Element> Locate for Table<T> {
 
 /// A list of equally long vectors as a kernel reads it: `list[[vector, position]]`.
 ///
-/// The caller passes an [`&ArrayList`](crate::ArrayList).
+/// The caller passes an [`&ArrayList`](crate::ArrayList), or an array of rank 2 whose rows are the vectors.
 #[device]
 #[derive(Clone, Copy)]
 pub struct ViewList<'a, T> {
+    /// It has no addresses if the vectors are rows.
     table: Table<T>,
+    first_row: *mut T,
+    row_stride: isize,
     borrow: PhantomData<&'a T>,
 }
 
@@ -70,6 +74,21 @@ impl<'a, T: Element> ViewList<'a, T> {
         self.table.shape
     }
 
+    /// # Safety
+    ///
+    /// The list has such a vector.
+    #[inline(always)]
+    unsafe fn vector(&self, number: usize) -> Cells<T, 1> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if !self.table.addresses.is_null() {
+                return self.table.vector(number);
+            }
+            let pointer = self.first_row.offset(number as isize * self.row_stride);
+            Cells { pointer, shape: [self.table.shape[1]], strides: [self.table.stride], checked: true, narrow: false }
+        }
+    }
+
     /// One of the vectors.
     #[inline(always)]
     #[track_caller]
@@ -78,7 +97,7 @@ impl<'a, T: Element> ViewList<'a, T> {
             out_of_bounds([vector], [self.table.shape[0]]);
         }
         // SAFETY: the vector exists.
-        View { cells: unsafe { self.table.vector(vector) }, borrow: PhantomData }
+        View { cells: unsafe { self.vector(vector) }, borrow: PhantomData }
     }
 }
 
@@ -93,7 +112,7 @@ impl<T: Element> Index<[usize; 2]> for ViewList<'_, T> {
             out_of_bounds(index, self.table.shape);
         }
         // SAFETY: the element exists, and nothing writes the list while it is borrowed.
-        unsafe { &*self.table.vector(index[0]).address_unchecked([index[1]]) }
+        unsafe { &*self.vector(index[0]).address_unchecked([index[1]]) }
     }
 }
 
@@ -125,7 +144,43 @@ unsafe impl<T: Element, S: ViewStorage> Bind for Whole<'_, T, S> {
 
     fn bind<'a>(&'a self, arguments: &mut Arguments<'a>) {
         self.0.usages(false).into_iter().for_each(|memory| arguments.reach(memory));
-        let offset = arguments.push(ViewList { table: self.0.table(), borrow: PhantomData });
+        let offset = arguments.push(ViewList {
+            table: self.0.table(),
+            first_row: null_mut(),
+            row_stride: 0,
+            borrow: PhantomData,
+        });
+        arguments.finish(offset, hint::ANY, Role::Whole(2));
+    }
+}
+
+impl<T: Element, S: Storage> Arg<fn(ViewList<T>)> for &ArrayBase<T, 2, S> {
+    fn binding(self) -> impl Binding<fn(ViewList<T>)> {
+        Rows(self.view())
+    }
+}
+
+impl<T: Element> Arg<fn(ViewList<T>)> for ArrayView<'_, T, 2> {
+    fn binding(self) -> impl Binding<fn(ViewList<T>)> {
+        Rows(self)
+    }
+}
+
+struct Rows<'a, T>(ArrayView<'a, T, 2>);
+
+// SAFETY: its parameter gives a `ViewList`.
+unsafe impl<T: Element> Binding<fn(ViewList<T>)> for Rows<'_, T> {}
+
+// SAFETY: it writes a `ViewList`, and declares the array.
+unsafe impl<T: Element> Bind for Rows<'_, T> {
+    type Parameter = Located<ViewList<'static, T>, true>;
+
+    fn bind<'a>(&'a self, arguments: &mut Arguments<'a>) {
+        // Rows of no length have no memory to move through.
+        let [row_stride, stride] = if self.0.is_empty() { [0, 0] } else { self.0.strides() };
+        let table = Table { addresses: null_mut(), strides: null_mut(), offset: 0, stride, shape: self.0.shape() };
+        arguments.reach(self.0.usage(false));
+        let offset = arguments.push(ViewList { table, first_row: self.0.pointer(), row_stride, borrow: PhantomData });
         arguments.finish(offset, hint::ANY, Role::Whole(2));
     }
 }
@@ -188,7 +243,7 @@ unsafe impl<R: Reference> Parameter for Listed<R> {
     #[inline(always)]
     unsafe fn decode(cursor: &mut Cursor, mode: Mode) -> Self {
         // SAFETY: this is what `bind` wrote.
-        Self { table: unsafe { cursor.next() }, unit: mode.unit, run: std::ptr::null_mut(), stride: 1 }
+        Self { table: unsafe { cursor.next() }, unit: mode.unit, run: null_mut(), stride: 1 }
     }
 
     #[inline(always)]
