@@ -15,6 +15,8 @@ pub struct Mapping {
     pub narrow: bool,
     /// Points in a pack. More than one only at rank 1.
     pub width: usize,
+    /// Whether there may be points before and after the whole packs.
+    pub edges: bool,
     /// Packs that a thread loads before it computes any.
     pub items: usize,
     /// The largest block.

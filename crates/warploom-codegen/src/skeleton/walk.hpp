@@ -7,7 +7,7 @@ WL_FN bool visit(const Arguments& arguments, Count first, Count step, Count end,
 // Visits this thread's share of the points: its batch of each of its block's tiles, and then in block 0 what lies
 // before and after the whole packs. Which points a thread gets depends only on their numbers. It stops at its first fault.
 template <class Sink> WL_FN void walk(const Arguments& arguments, bool skip, Sink& sink) {
-    const Count count = Count(arguments.count), head = WIDTH > 1 ? Count(arguments.head) : 0;
+    const Count count = Count(arguments.count), head = EDGES ? Count(arguments.head) : 0;
     const Count end = head + (count - head) / WIDTH * WIDTH;
     Batch batch;
     for (Count tile = wl::block(); batch_of(arguments, tile, head, end, batch); tile += wl::blocks()) {
@@ -21,7 +21,7 @@ template <class Sink> WL_FN void walk(const Arguments& arguments, bool skip, Sin
         if (TILED && !has(batch, 0)) continue;
         if (!visit<true, WIDTH, ITEMS, false>(arguments, batch, skip, sink)) return;
     }
-    if constexpr (WIDTH > 1) {
+    if constexpr (EDGES) {
         if (wl::block() != 0) return;
         for (Count edge = wl::thread(); edge < head + (count - end); edge += threads()) {
             if (!visit<false, 1, 1>(arguments, edge < head ? edge : edge - head + end, 1, count, skip, sink)) return;

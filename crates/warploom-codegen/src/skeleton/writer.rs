@@ -46,12 +46,14 @@ impl<'a> Writer<'a> {
             text,
             "typedef {count} Count;\ntypedef {offset} Offset;\ntypedef {result} Result;\ntypedef {point} Point;\n\
              constexpr u32 WIDTH = {width}, ITEMS = {items}, MAX_THREADS = {max_threads};\n\
+             constexpr bool EDGES = {edges};\n\
              WL_FN u32 threads() {{ return {threads}; }}\n\n{elements}\n\
              struct Arguments {{\n{leaves}    Status status;\n    u64 count, head;\n    Axis axes[{rank}];\n{groups}    {fields}\n}};\n\n\
              {locate}\n{call}\n{visit}\n{walk}\n",
             result = unit.type_name(&kernel.body.result),
             point = parameters.point,
             width = mapping.width,
+            edges = mapping.edges,
             items = mapping.items,
             max_threads = mapping.max_threads,
             elements = include_str!("elements.hpp"),

@@ -24,6 +24,13 @@ pub(crate) struct Traffic {
     pub contiguous: bool,
 }
 
+impl Traffic {
+    /// Whether contiguous elements fill a pack each.
+    pub fn has_elements_as_wide_as_packs(&self) -> bool {
+        self.only_elements && self.contiguous && self.widest_element == PACK_BYTES
+    }
+}
+
 /// How many neighbouring points a thread takes as one pack, and how many packs.
 ///
 /// For a reduction this fixes the order of the sum, so there strides have no say.

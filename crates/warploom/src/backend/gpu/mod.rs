@@ -19,8 +19,8 @@ use crate::policy::{self, Pattern, Traffic};
 use crate::stream::Allocation;
 use variants::Key;
 
-/// Written packs start on a multiple of this, so that a wave's stores fill whole cache lines.
-const LINE_BYTES: usize = 128;
+/// Written packs start on a multiple of this, which is what one wave stores at a time.
+const RUN_BYTES: usize = 512;
 /// Launches with fewer points count them in 32 bits, with room for a grid's stride past the end.
 const NARROW_POINTS: usize = 1 << 30;
 
@@ -54,12 +54,14 @@ impl Plan {
         let preferred =
             policy::default_threads(&gpu.limits).min(bounds.map_or(u32::MAX, |bounds| 1 << bounds.0.ilog2()));
         let mut tile = if policy.is_some() { Tile::FLAT } else { tiles::choose(call, pattern, preferred)? };
+        let traffic = traffic(call);
         let (width, items) = match policy {
             Some(_) => (1, 1),
-            None if tile.is_flat() => policy::points_per_thread(&traffic(call), call.instance.work, pattern),
+            None if tile.is_flat() => policy::points_per_thread(&traffic, call.instance.work, pattern),
             None => (1, tile.points()),
         };
-        let head = if width > 1 && pattern == Pattern::ForEach { head(call).min(space.count) } else { 0 };
+        let packed = width > 1 || (policy.is_none() && tile.is_flat() && traffic.has_elements_as_wide_as_packs());
+        let head = if packed && pattern == Pattern::ForEach { head(call).min(space.count) } else { 0 };
         let (blocks, threads) = match policy {
             Some(policy) => policy::chosen_grid(policy, space.count, pattern, call.stream.device())
                 .map_err(|error| call.instance.explain(error))?,
@@ -79,7 +81,8 @@ impl Plan {
             None => threads,
         };
         let (rank, order, narrow, exact_threads) = (space.rank, space.order, is_narrow(call), policy.is_none());
-        let mapping = Mapping { rank, order, narrow, width, items, max_threads, exact_threads, tile };
+        let edges = width > 1 || head > 0;
+        let mapping = Mapping { rank, order, narrow, width, edges, items, max_threads, exact_threads, tile };
         let mut key = Key::new(gpu.id, mapping);
         for leaf in 0..call.arguments.operands.len() {
             specialise(call, leaf, head, &mut key);
@@ -180,12 +183,12 @@ fn address_at(call: &mut Call<'_, '_>, leaf: usize, element_bytes: usize, positi
     call.arguments.follow(leaf).pointer.addr() + (call.space.lower[0] as usize + position) * element_bytes
 }
 
-/// How many points bring the first written array to the start of a line.
+/// How many points bring the first written array to a multiple of [`RUN_BYTES`].
 fn head(call: &mut Call<'_, '_>) -> usize {
     let writes = |role| matches!(role, Role::Follows(follower) if follower.writes);
     let Some(leaf) = call.arguments.operands.iter().position(|operand| writes(operand.role)) else { return 0 };
     let Some((bytes, 1)) = element(call, leaf) else { return 0 };
-    address_at(call, leaf, bytes, 0).wrapping_neg() % LINE_BYTES / bytes
+    address_at(call, leaf, bytes, 0).wrapping_neg() % RUN_BYTES / bytes
 }
 
 fn is_narrow(call: &Call<'_, '_>) -> bool {

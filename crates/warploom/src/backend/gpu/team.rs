@@ -36,6 +36,7 @@ impl Plan {
             order: space.order,
             narrow: is_narrow(call),
             width: 1,
+            edges: false,
             items: 1,
             max_threads: threads,
             exact_threads: true,
