@@ -84,7 +84,10 @@ impl Recorder {
         if is_ours && (last == "fail" || last == "print") {
             return self.report(call, last == "fail", span);
         }
-        let simple: Vec<_> = call.args.iter().map(|argument| matches!(bare(argument), Syn::Path(_))).collect();
+        // A variable can be written twice. A constant cannot, since it is read through a closure.
+        let is_variable = |path: &ExprPath| path.path.get_ident().is_some_and(|name| !is_capitalised(name));
+        let is_simple = |argument| matches!(bare(argument), Syn::Path(path) if is_variable(path));
+        let simple: Vec<_> = call.args.iter().map(is_simple).collect();
         let has_closure = call.args.iter().any(is_closure);
         let ((typed, arguments), hidden) = (self.all(&mut call.args)?, hidden(span));
         if is_capitalised(last) {
