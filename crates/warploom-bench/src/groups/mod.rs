@@ -2,11 +2,13 @@
 
 #[cfg(feature = "blas")]
 mod blas;
+#[cfg(feature = "box")]
+mod boxes;
 #[cfg(feature = "latency")]
 mod latency;
 #[cfg(feature = "reblock")]
 mod reblock;
-#[cfg(feature = "sort")]
+#[cfg(any(feature = "box", feature = "sort"))]
 mod scan;
 #[cfg(feature = "sort")]
 mod sort;
@@ -20,6 +22,8 @@ pub type Group = fn(&Bench) -> Result<()>;
 pub const ALL: &[(&str, Group)] = &[
     #[cfg(feature = "blas")]
     ("blas", blas::run),
+    #[cfg(feature = "box")]
+    ("box", boxes::run),
     #[cfg(feature = "latency")]
     ("latency", latency::run),
     #[cfg(feature = "reblock")]

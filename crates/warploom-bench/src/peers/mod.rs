@@ -1,13 +1,13 @@
 //! Other libraries, loaded at run time so that the benchmarks build and run without them.
 
+#[cfg(any(feature = "blas", feature = "latency"))]
+pub mod blas;
 #[cfg(feature = "sparse")]
 pub mod cusparse;
 #[cfg(feature = "sparse")]
 pub mod scipy;
 #[cfg(feature = "sort")]
 pub mod torch;
-#[cfg(any(feature = "blas", feature = "latency"))]
-pub mod blas;
 
 use std::ffi::OsString;
 

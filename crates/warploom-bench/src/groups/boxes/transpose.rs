@@ -1,0 +1,72 @@
+//! Transposes by a kernel, and copies between layouts.
+
+use rayon::prelude::*;
+
+use super::plain::{RAYON, vectorised};
+use super::{Place, both_layouts, laid_out, spelled, value_at};
+use crate::prelude::*;
+
+/// The rows and columns of the plain loop's blocks.
+const BLOCK: [usize; 2] = [64, 32];
+
+#[kernel]
+pub(super) fn transpose(#[index] [i, j]: [usize; 2], to: &mut f64, from: View<f64, 2>) {
+    *to = from[[j, i]];
+}
+
+pub fn run(bench: &Bench, place: Place) {
+    let shape = [place.side(bench, 8192, 2); 2];
+    both_layouts(bench, &place.label(format!("transpose {}", spelled(&shape))), [844.0, 845.0], |case, order| {
+        time(bench, case, shape, |to, from| transpose(laid_out(to, order), laid_out(from, order)).run(bench.stream()))
+    });
+}
+
+pub fn run_odd_shapes(bench: &Bench) {
+    let (mut random, long) = (bench.random("transpose shapes"), bench.size(10_000_000, 4_000_000, 1000));
+    for shape in [[(); 2].map(|()| random.odd(bench.size(6000..10_000, 3000..5000, 20..60))), [3, long], [long, 3]] {
+        bench.case(format!("copy between layouts {}", spelled(&shape)), |case| {
+            case.exclude_from_means();
+            time(bench, case, shape, |mut to, from| to.copy_from(from.transposed(), bench.stream()))
+        });
+    }
+}
+
+fn time(
+    bench: &Bench,
+    case: &mut Case<'_>,
+    [rows, columns]: [usize; 2],
+    work: impl Fn(ArrayViewMut<f64, 2>, ArrayView<f64, 2>) -> warploom::Result<()>,
+) -> Result<()> {
+    let (from, mut to) = (bench.random_array::<f64, 2>([columns, rows], 1)?, bench.random_array([rows, columns], 2)?);
+    let check = |to: &Array<f64, 2>| {
+        check_sample(to, bench.stream(), 0.0, |[i, j]| value_at(bench, 1, [columns, rows], [j, i]))
+    };
+    work(to.view_mut(), from.view())?;
+    check(&to)?;
+    case.bytes(16 * rows * columns);
+    case.time(|| work(to.view_mut(), from.view()))?;
+    if bench.is_cpu() {
+        to.fill(0.0, bench.stream())?;
+        case.peer(RAYON, || anyhow::Ok(()).and(Ok(plain(to.as_mut_slice()?, from.as_slice()?, [rows, columns]))))?;
+        check(&to)?;
+    }
+    Ok(())
+}
+
+fn plain(to: &mut [f64], from: &[f64], [rows, columns]: [usize; 2]) {
+    to.par_chunks_mut(BLOCK[0] * columns).enumerate().for_each(|(band, to)| {
+        vectorised(
+            #[inline(always)]
+            || {
+                for start in (0..columns).step_by(BLOCK[1]) {
+                    for (i, row) in (band * BLOCK[0]..).zip(to.chunks_mut(columns)) {
+                        for (j, element) in (start..).zip(&mut row[start..columns.min(start + BLOCK[1])]) {
+                            // SAFETY: `i` is a row of `to` and `j` is a column.
+                            *element = unsafe { *from.get_unchecked(j * rows + i) };
+                        }
+                    }
+                }
+            },
+        );
+    });
+}
