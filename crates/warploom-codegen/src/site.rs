@@ -50,6 +50,6 @@ pub struct Site {
     pub location: Location,
     /// The source text of the array that is indexed there, if any.
     pub subject: Option<String>,
-    /// Whether that access writes.
-    pub writes: bool,
+    /// Whether that access writes; unknown if it is a call of one of the array's methods.
+    pub writes: Option<bool>,
 }

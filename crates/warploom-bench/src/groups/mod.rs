@@ -4,6 +4,8 @@
 mod blas;
 #[cfg(feature = "box")]
 mod boxes;
+#[cfg(feature = "teams")]
+mod histogram;
 #[cfg(feature = "latency")]
 mod latency;
 #[cfg(feature = "reblock")]
@@ -12,6 +14,8 @@ mod reblock;
 mod scan;
 #[cfg(feature = "sort")]
 mod sort;
+#[cfg(feature = "teams")]
+mod teams;
 
 use crate::prelude::*;
 
@@ -32,4 +36,6 @@ pub const ALL: &[(&str, Group)] = &[
     ("refresh", reblock::run_refresh),
     #[cfg(feature = "sort")]
     ("sort", sort::run),
+    #[cfg(feature = "teams")]
+    ("teams", teams::run),
 ];

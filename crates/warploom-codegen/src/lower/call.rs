@@ -41,13 +41,27 @@ impl Lowering {
         arguments: impl IntoIterator<Item = &'e Expr>,
         at: Position,
     ) -> Flow<Operand> {
-        let mut values = Vec::new();
-        for (argument, wanted) in arguments.into_iter().zip(&callee.parameters) {
+        let (mut values, mut arguments, mut blame) = (Vec::new(), arguments.into_iter().peekable(), self.blame(at));
+        if let (Body::Tree { syntax, .. }, Some(receiver), None) =
+            (&callee.body, arguments.peek(), &self.frame().caller)
+            && self.decode(syntax).locals.first().is_some_and(|first| first == "self")
+        {
+            blame.subject = self.spell(receiver);
+        }
+        for (argument, wanted) in arguments.zip(&callee.parameters) {
             let place = self.place_for(argument, matches!(wanted, Type::Reference(_, true)))?;
             values.push(self.adjust(place, wanted)?);
         }
-        let blame = self.blame(at);
         self.invoke(callee, values, Some(blame))
+    }
+
+    /// The source text of a variable, or of a field of one.
+    fn spell(&mut self, expr: &Expr) -> Option<String> {
+        match expr {
+            Expr::Local { local } => Some(self.frame().code.tree.locals[*local as usize].clone()),
+            Expr::Field { base, name } => Some(format!("{}.{name}", self.spell(base)?)),
+            _ => None,
+        }
     }
 
     /// Runs `callee` on values of its parameters' types. Only the kernel itself has no `caller`.

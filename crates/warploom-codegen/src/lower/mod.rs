@@ -93,7 +93,7 @@ struct Code {
 struct Blame {
     location: Location,
     subject: Option<String>,
-    writes: bool,
+    writes: Option<bool>,
 }
 
 /// One inlined call of a function or closure.
@@ -239,10 +239,12 @@ impl Lowering {
     fn blame(&mut self, at: Position) -> Blame {
         let frame = self.frame();
         let location = Location { file: frame.code.file, line: at.line, column: at.column };
-        frame.caller.clone().unwrap_or(Blame { location, subject: None, writes: false })
+        frame.caller.clone().unwrap_or(Blame { location, subject: None, writes: None })
     }
 
     fn site(&mut self, kind: SiteKind, Blame { location, subject, writes }: Blame) -> usize {
+        // A method's receiver is only known to be an array if the method goes out of bounds.
+        let subject = subject.filter(|_| writes.is_some() || matches!(kind, SiteKind::OutOfBounds { .. }));
         self.sites.push(Site { kind, location, subject, writes });
         self.sites.len() - 1
     }

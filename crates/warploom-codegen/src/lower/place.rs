@@ -66,7 +66,7 @@ impl Lowering {
                 let arguments = vec![self.adjust(array, &callee.parameters[0])?, self.value(index)?];
                 let mut blame = self.blame(*at);
                 if self.frame().caller.is_none() {
-                    blame = Blame { subject: Some(subject.clone()), writes: *writes || mutable, ..blame };
+                    blame = Blame { subject: Some(subject.clone()), writes: Some(*writes || mutable), ..blame };
                 }
                 let element = self.invoke(callee, arguments, Some(blame))?;
                 self.deref(element)

@@ -37,7 +37,7 @@ struct Details {
     kernel: String,
     cause: Cause,
     /// The source text of the array that was indexed, and whether it was written.
-    access: Option<(String, bool)>,
+    access: Option<(String, Option<bool>)>,
     location: Option<Location>,
 }
 
@@ -82,11 +82,12 @@ impl Fault {
 }
 
 /// Says what happened, as the predicate of a sentence.
-fn explain(cause: &Cause, access: Option<&(String, bool)>) -> String {
+fn explain(cause: &Cause, access: Option<&(String, Option<bool>)>) -> String {
     match (cause, access) {
         (Cause::OutOfBounds { index, shape }, _) => {
             let action = match access {
-                Some((array, writes)) => format!("{} `{array}`", if *writes { "wrote" } else { "read" }),
+                Some((array, Some(writes))) => format!("{} `{array}`", if *writes { "wrote" } else { "read" }),
+                Some((array, None)) => format!("used `{array}`"),
                 None => "went".into(),
             };
             format!("{action} out of bounds at index {index:?}; its shape is {shape:?}")

@@ -6,6 +6,7 @@ use std::mem::offset_of;
 use warploom_codegen::skeleton::{Leaf, LeafKind, Path};
 
 use super::cells::view_methods;
+use super::lease::Lease;
 use super::locate::program;
 use super::position::{packed_strides, unravel};
 use super::{Arg, Arguments, Bind, Binding, Cells, Cursor, Locate, Mode, Parameter, Point, Position, hint};
@@ -216,20 +217,30 @@ unsafe impl<T: Summand, const N: usize> Bind for Summed<'_, T, N> {
 /// What one piece of a CPU's launch adds to. Its copy, if it has one, is merged when the piece ends.
 struct Piece<T: Summand, const N: usize> {
     value: Accumulate<'static, T, N>,
-    /// Boxed, so that dropping it does not keep `value` out of registers.
-    _copy: Option<Box<PrivateCopy<T, N>>>,
+    _copy: Option<PrivateCopy<T, N>>,
 }
 
 struct PrivateCopy<T: Summand, const N: usize> {
     target: Target<T, N>,
-    sums: Vec<T>,
+    sums: *mut T,
+    _memory: Lease,
+}
+
+impl<T: Summand, const N: usize> PrivateCopy<T, N> {
+    fn new(target: Target<T, N>) -> Self {
+        let mut memory = Lease::new(target.cells.len() * size_of::<T>());
+        let sums = memory.start::<T>();
+        // SAFETY: there is room for them, and zero bytes are the number zero.
+        unsafe { sums.write_bytes(0, target.cells.len()) };
+        Self { target, sums, _memory: memory }
+    }
 }
 
 impl<T: Summand, const N: usize> Drop for PrivateCopy<T, N> {
     fn drop(&mut self) {
-        for (number, &sum) in self.sums.iter().enumerate() {
+        for number in 0..self.target.cells.len() {
             // SAFETY: the copy is as long as the array, which the launch still borrows.
-            unsafe { self.target.merge(number, sum) };
+            unsafe { self.target.merge(number, *self.sums.add(number)) };
         }
     }
 }
@@ -254,10 +265,8 @@ unsafe impl<T: Summand, const N: usize> Parameter for Piece<T, N> {
         // SAFETY: this is what `bind` wrote.
         let mut target = unsafe { cursor.next::<Target<T, N>>() };
         target.cells = target.cells.specialised(mode.hint);
-        let length = target.cells.len();
-        let mut copy = (length <= ALWAYS_COPIED.max(2 * mode.points))
-            .then(|| Box::new(PrivateCopy { target, sums: vec![T::ZERO; length] }));
-        let cells = copy.as_mut().map_or(target.cells, |copy| target.copy_at(copy.sums.as_mut_ptr(), 1));
+        let copy = (target.cells.len() <= ALWAYS_COPIED.max(2 * mode.points)).then(|| PrivateCopy::new(target));
+        let cells = copy.as_ref().map_or(target.cells, |copy| target.copy_at(copy.sums, 1));
         Self { value: Accumulate { cells, alone: copy.is_some(), borrow: PhantomData }, _copy: copy }
     }
 

@@ -16,6 +16,7 @@ mod cut;
 mod element;
 mod fields;
 mod index;
+mod lease;
 mod list;
 mod locate;
 mod position;

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use bytemuck::Zeroable;
 use warploom_codegen::skeleton::{Leaf, Path};
 
+use super::lease::Lease;
 use super::position::packed_strides;
 use super::tile::TOO_LARGE;
 use super::{Arg, Arguments, Bind, Binding, Cells, Cursor, Locate, Located, Mode, Parameter, Point, Role, Tile};
@@ -113,14 +114,10 @@ unsafe impl<T: Element, const N: usize> Bind for Requested<T, N> {
     }
 }
 
-/// A cache line, so that the widest vectors are aligned and no two threads share one.
-#[repr(C, align(64))]
-struct Line([u8; 64]);
-
 /// The memory that the teams of one piece of a CPU's launch use in turn.
 struct HostRoom<T, const N: usize> {
     room: Room<T, N>,
-    _memory: Vec<Line>,
+    _memory: Lease,
 }
 
 // SAFETY: a GPU calls the same function, which there finds the block's own memory.
@@ -135,8 +132,8 @@ unsafe impl<T: Element, const N: usize> Parameter for HostRoom<T, N> {
     unsafe fn decode(cursor: &mut Cursor, _: Mode) -> Self {
         // SAFETY: this is what `bind` wrote.
         let room = unsafe { cursor.next::<Room<T, N>>() };
-        let mut memory = Vec::<Line>::with_capacity((8 * room.words as usize).div_ceil(size_of::<Line>()));
-        Self { room: Room { host: memory.as_mut_ptr().cast(), ..room }, _memory: memory }
+        let mut memory = Lease::new(8 * room.words as usize);
+        Self { room: Room { host: memory.start(), ..room }, _memory: memory }
     }
 
     #[inline(always)]

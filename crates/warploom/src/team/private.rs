@@ -1,12 +1,14 @@
 //! State that lasts from one phase to the next in a GPU thread's registers.
 
+use std::marker::PhantomData;
+
 use warploom_codegen::{Constant, Type};
 
 use super::Team;
 use super::builtin::{require_threads, strided};
 use crate::lang::{DeviceType, Element, on_gpu};
 use crate::parameter::unravel;
-use crate::{Coordinates, Tile, device};
+use crate::{Coordinates, Tile, ViewMut, device};
 
 /// One value for each of `N` work items, which only that item's calls can reach. [`Team::private`] makes it.
 ///
@@ -100,6 +102,41 @@ impl<I: Element> Team<I> {
                 // SAFETY: each index goes to one item, and nothing else reaches the tile while it is borrowed.
                 visit(index.to_index(), unsafe { &mut *cells.address_unchecked(index) }, own);
             });
+        });
+    }
+
+    /// Cuts a tile into a `grid` of blocks of one shape, and gives each work item its block, in row-major order, with
+    /// its value. Blocks are clipped to the tile, so some may be empty.
+    #[inline(always)]
+    #[track_caller]
+    pub fn each_block<T: Element, S: Element, const N: usize, const ITEMS: usize>(
+        &mut self,
+        tile: &mut Tile<'_, T, N>,
+        private: &mut Private<S, ITEMS>,
+        grid: [usize; N],
+        block: [usize; N],
+        visit: impl Fn(ViewMut<'_, T, N>, &mut S),
+    ) {
+        let (whole, mut blocks) = (tile.cells, 1usize);
+        #[unroll]
+        for axis in 0..N {
+            blocks = blocks.saturating_mul(grid[axis]);
+        }
+        let items = ITEMS;
+        assert!(blocks == items, "a grid of {grid:?} does not have a block for each of {items} items");
+        self.update(private, |number, own| {
+            let (mut cells, mut start, mut inside) = (whole, unravel(number, grid), true);
+            #[unroll]
+            for axis in 0..N {
+                start[axis] = start[axis].saturating_mul(block[axis]);
+                cells.shape[axis] = block[axis].min(whole.shape[axis].saturating_sub(start[axis]));
+                inside &= start[axis] < whole.shape[axis];
+            }
+            if inside {
+                // SAFETY: the index is in bounds. Blocks do not overlap, and nothing else reaches the borrowed tile.
+                cells.pointer = unsafe { whole.address_unchecked(start) };
+            }
+            visit(ViewMut { cells, borrow: PhantomData }, own);
         });
     }
 }

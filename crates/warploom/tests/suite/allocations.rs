@@ -39,6 +39,12 @@ unsafe impl GlobalAlloc for Counting {
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
+#[kernel]
+fn stage(#[index] mut team: Team, mut scratch: Tile<f64>, sums: Accumulate<f64>) {
+    team.each(&mut scratch, |i, x| *x += i as f64);
+    team.range(scratch.len(), |i| sums.add(i, scratch[i]));
+}
+
 on_every_device! {
     fn a_warm_launch_allocates_nothing(stream: &Stream) -> Result<()> {
         if stream.device().properties().is_some_and(|gpu| gpu.platform == Platform::Emulated) {
@@ -51,8 +57,11 @@ on_every_device! {
             increment(&mut x).run(stream)?;
             value(&x).reduce_into(Sum, &mut total, stream)?;
             value(&x).reduce(Sum, stream)?.get()?;
+            stage(Scratch::zeroed(100), x.slice_mut(..100)?).over(1).run(stream)?;
             Ok(ALLOCATIONS.get() - before)
         };
+        // Memory that a thread keeps may first be lent to a smaller request.
+        count_round()?;
         count_round()?;
         assert_eq!(count_round()?, 0);
         Ok(())

@@ -155,7 +155,7 @@ on_every_device! {
         values[12_345] = 200;
         let (values, mut counts) = (Array::from_slice(&values, stream)?, Array::<u32>::zeros(200, stream)?);
         let outcome = tally(&values, 1, &mut counts).run(stream).and_then(|()| stream.synchronize());
-        assert_fails(outcome, &["`tally`", "index [200]", "shape is [200]", "atomics.rs"]);
+        assert_fails(outcome, &["`tally` used `bins` out of bounds", "index [200]", "shape is [200]", "atomics.rs"]);
         let outcome = extremes(&values, counts.slice_mut(..2)?).run(stream).and_then(|()| stream.synchronize());
         assert_fails(outcome, &["`extremes`", "index [2]", "atomics.rs"]);
         Ok(())

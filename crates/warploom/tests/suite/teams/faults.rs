@@ -127,8 +127,10 @@ on_every_device! {
         assert_fails(tile_without_team(&mut out, Scratch::zeroed(1)).run(stream), &["`stage`", "must be a `Team`"]);
         assert_eq!(out.to_vec(stream)?, [0; 8]);
 
-        fill(out.tiles(4), Scratch::zeroed([1, room.min(200 << 10) / 8])).run(stream)?;
-        assert_eq!(out.to_vec(stream)?, [1 + room.min(200 << 10) as u32 / 8; 8]);
+        // A voting barrier takes a little of an AMD GPU's room.
+        let most = (room.min(1 << 20) - 1024) / 8;
+        fill(out.tiles(4), Scratch::zeroed([1, most])).run(stream)?;
+        assert_eq!(out.to_vec(stream)?, [1 + most as u32; 8]);
         Ok(())
     }
 }

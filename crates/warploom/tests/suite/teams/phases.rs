@@ -105,6 +105,25 @@ fn remember(#[index] mut team: Team, mut out: Tile<u32>) {
     });
 }
 
+#[kernel]
+fn greet(#[index] mut team: Team) {
+    println!("between phases");
+    team.range(3, |_| println!("in a phase"));
+}
+
+#[kernel]
+fn label_blocks(#[index] mut team: Team<[usize; 2]>, mut tile: Tile<usize, 2>, grid: [usize; 2]) {
+    let mut labels = team.private::<usize, 12>(0);
+    team.update(&mut labels, |item, label| *label = item + 1);
+    team.each_block(&mut tile, &mut labels, grid, [2, 3], |mut block, label| {
+        for i in 0..block.shape()[0] {
+            for j in 0..block.shape()[1] {
+                block[[i, j]] += *label;
+            }
+        }
+    });
+}
+
 fn check_mirror(length: usize, chunk: usize, threads: usize, stream: &Stream) -> Result<()> {
     let values: Vec<_> = (0..length).map(|i| i as f64 + 1.0).collect();
     let mut out = Array::zeros(length, stream)?;
@@ -206,6 +225,22 @@ on_every_device! {
         assert!(tickets.chunks(300).all(|team| team.iter().all(|&ticket| ticket == team[0])));
         tickets.sort_unstable();
         assert!(tickets.into_iter().step_by(300).eq(0..9));
+        Ok(())
+    }
+
+    fn a_print_between_phases_appears_once(stream: &Stream) {
+        if let Some((printed, _)) = crate::output_of(|| greet().over(2).run(stream).and_then(|()| stream.synchronize())) {
+            assert_eq!((printed.matches("between phases\n").count(), printed.matches("in a phase\n").count()), (2, 6));
+        }
+    }
+
+    fn each_item_owns_a_clipped_block(stream: &Stream) -> Result<()> {
+        let mut cells = Array::zeros([9, 16], stream)?;
+        label_blocks(cells.tiles([6, 12]), [3, 4]).run(stream)?;
+        let expected = (0..9 * 16).map(|number| number / 16 % 6 / 2 * 4 + number % 16 % 12 / 3 + 1);
+        assert!(cells.to_vec(stream)?.into_iter().eq(expected));
+        let outcome = label_blocks(cells.tiles([6, 12]), [3, 3]).run(stream).and_then(|()| stream.synchronize());
+        crate::assert_fails(outcome, &["a grid of [3, 3]", "12 items", "phases.rs"]);
         Ok(())
     }
 
