@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 use std::mem::offset_of;
+use std::ptr::NonNull;
 
 use warploom_codegen::skeleton::{Leaf, LeafKind, Path};
 
@@ -220,28 +221,53 @@ struct Piece<T: Summand, const N: usize> {
     _copy: Option<PrivateCopy<T, N>>,
 }
 
-struct PrivateCopy<T: Summand, const N: usize> {
+/// A [`Header`] in leased memory, followed by the sums.
+///
+/// Dropping it reads only this pointer. If the address of any part of a [`Piece`] reached a function, the whole piece
+/// would stay in memory, and the loop would read it again after each addition.
+struct PrivateCopy<T: Summand, const N: usize>(NonNull<Header<T, N>>);
+
+#[repr(align(64))]
+struct Header<T, const N: usize> {
     target: Target<T, N>,
-    sums: *mut T,
     _memory: Lease,
 }
 
 impl<T: Summand, const N: usize> PrivateCopy<T, N> {
     fn new(target: Target<T, N>) -> Self {
-        let mut memory = Lease::new(target.cells.len() * size_of::<T>());
-        let sums = memory.start::<T>();
-        // SAFETY: there is room for them, and zero bytes are the number zero.
-        unsafe { sums.write_bytes(0, target.cells.len()) };
-        Self { target, sums, _memory: memory }
+        let mut memory = Lease::new(size_of::<Header<T, N>>() + target.cells.len() * size_of::<T>());
+        // SAFETY: the memory is aligned and has room for both, and zero bytes are the number zero.
+        unsafe {
+            let header = NonNull::new_unchecked(memory.start::<Header<T, N>>());
+            header.write(Header { target, _memory: memory });
+            Self::sums(header).write_bytes(0, target.cells.len());
+            Self(header)
+        }
+    }
+
+    #[inline(always)]
+    fn sums(header: NonNull<Header<T, N>>) -> *mut T {
+        header.as_ptr().wrapping_add(1).cast()
+    }
+
+    /// # Safety
+    ///
+    /// The header is a copy's that is being dropped, within its launch.
+    #[inline(never)]
+    unsafe fn merge(header: NonNull<Header<T, N>>) {
+        // SAFETY: the header is read once, and keeps the sums alive. They are as many as the array's elements.
+        unsafe {
+            let Header { target, _memory } = header.read();
+            (0..target.cells.len()).for_each(|number| target.merge(number, *Self::sums(header).add(number)));
+        }
     }
 }
 
 impl<T: Summand, const N: usize> Drop for PrivateCopy<T, N> {
+    #[inline(always)]
     fn drop(&mut self) {
-        for number in 0..self.target.cells.len() {
-            // SAFETY: the copy is as long as the array, which the launch still borrows.
-            unsafe { self.target.merge(number, *self.sums.add(number)) };
-        }
+        // SAFETY: a piece ends before its launch does.
+        unsafe { Self::merge(self.0) }
     }
 }
 
@@ -265,8 +291,11 @@ unsafe impl<T: Summand, const N: usize> Parameter for Piece<T, N> {
         // SAFETY: this is what `bind` wrote.
         let mut target = unsafe { cursor.next::<Target<T, N>>() };
         target.cells = target.cells.specialised(mode.hint);
-        let copy = (target.cells.len() <= ALWAYS_COPIED.max(2 * mode.points)).then(|| PrivateCopy::new(target));
-        let cells = copy.as_ref().map_or(target.cells, |copy| target.copy_at(copy.sums, 1));
+        let (mut cells, mut copy) = (target.cells, None);
+        if target.cells.len() <= ALWAYS_COPIED.max(2 * mode.points) {
+            let made = PrivateCopy::new(target);
+            (cells, copy) = (target.copy_at(PrivateCopy::sums(made.0), 1), Some(made));
+        }
         Self { value: Accumulate { cells, alone: copy.is_some(), borrow: PhantomData }, _copy: copy }
     }
 
