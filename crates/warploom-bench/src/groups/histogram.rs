@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use crate::peers::plain::{RAYON, share, vectorised};
 use crate::prelude::*;
 
 /// The bin of a value in [-1, 1).
@@ -33,7 +34,7 @@ pub fn measure<T: Summand>(bench: &Bench, case: &mut Case<'_>, length: usize, bi
     case.time(|| count(&x, scale, &mut counts).run(stream))?;
     if bench.is_cpu() {
         let x = x.as_slice()?;
-        case.peer("rayon", || anyhow::Ok(with_rayon::<T>(x, scale, bins)))?;
+        case.peer(RAYON, || anyhow::Ok(with_rayon::<T>(x, scale, bins)))?;
     } else {
         // The means of a GPU's rows are against Kokkos, for which there is no figure.
         case.exclude_from_means();
@@ -43,12 +44,14 @@ pub fn measure<T: Summand>(bench: &Bench, case: &mut Case<'_>, length: usize, bi
 
 /// Each chunk counts into bins of its own, and those are added up.
 fn with_rayon<T: Number>(x: &[f64], scale: f64, bins: usize) -> Vec<T> {
-    let chunks = x.par_chunks(x.len().div_ceil(4 * rayon::current_num_threads()).max(1 << 13));
+    let chunks = x.par_chunks(share(x.len()).max(1 << 13));
     let counted = chunks.map(|chunk| {
         let mut counts = vec![T::ZERO; bins];
-        for &x in chunk {
-            counts[bin(x, scale)] += T::ONE;
-        }
+        let bins = &mut counts[..];
+        vectorised(
+            #[inline(always)]
+            move || chunk.iter().for_each(|&x| bins[bin(x, scale)] += T::ONE),
+        );
         counts
     });
     let add = |mut all: Vec<T>, more: Vec<T>| {

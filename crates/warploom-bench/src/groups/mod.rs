@@ -4,7 +4,7 @@
 mod blas;
 #[cfg(feature = "box")]
 mod boxes;
-#[cfg(feature = "teams")]
+#[cfg(any(feature = "box", feature = "teams"))]
 mod histogram;
 #[cfg(feature = "latency")]
 mod latency;

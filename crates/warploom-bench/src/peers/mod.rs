@@ -4,6 +4,8 @@
 pub mod blas;
 #[cfg(feature = "sparse")]
 pub mod cusparse;
+#[cfg(any(feature = "box", feature = "teams"))]
+pub mod plain;
 #[cfg(feature = "sparse")]
 pub mod scipy;
 #[cfg(feature = "sort")]

@@ -1,12 +1,12 @@
 //! Group `box`: loops over boxes with no tuning, beside Kokkos' default tiles on a GPU and plain rayon on a CPU.
 
 mod lattice;
-mod plain;
 mod stencil;
 mod sum;
 mod transpose;
 mod triad;
 
+use crate::peers::plain;
 use crate::prelude::*;
 
 pub fn run(bench: &Bench) -> Result<()> {
@@ -20,6 +20,7 @@ pub fn run(bench: &Bench) -> Result<()> {
             lattice::run(bench, place);
         }
     }
+    super::histogram::run(bench);
     triad::run_odd_shapes(bench);
     stencil::run_odd_shapes(bench);
     transpose::run_odd_shapes(bench);
