@@ -12,11 +12,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::{Consumer, Job, SLOW_PIECES, halve, pace};
 use crate::lang::Element;
 use crate::sync::lock;
-use crate::{Reducer, Result, Scan};
+use crate::{Error, Reducer, Result, Scan};
 
 const PIECE_BYTES: usize = 64 << 10;
+const LINE_BYTES: usize = 64;
 /// Looks at the turn before a waiting thread gives up its core, which the thread that it waits for may need.
-const SPINS: u32 = 1 << 8;
+const SPINS: u32 = 1 << 11;
+/// After giving up its core for this many pieces in a row, a thread leaves the rest to the others.
+const PATIENCE: u32 = 3;
 
 /// Where a scan writes: elements of the reducer's output type, as many as its kind needs.
 #[derive(Clone, Copy)]
@@ -30,6 +33,8 @@ type Buffer = Vec<MaybeUninit<u8>>;
 
 thread_local! {
     static SPARE: Cell<Buffer> = const { Cell::new(Vec::new()) };
+    /// The results of the scan that this thread works on, only to be prefetched.
+    static UPCOMING: Cell<Results> = const { Cell::new(Results { address: 0, stride: 0, kind: Scan::Inclusive }) };
 }
 
 /// The identity and then the running folds of one piece, in the thread's spare buffer.
@@ -87,8 +92,22 @@ impl<T: Element, R: Reducer<T>> Consumer<T> for Staging<T, R> {
     #[inline(always)]
     fn run(&mut self, position: usize, length: usize, call: impl Fn(usize) -> T) {
         let (first, mut running) = (self.staged.length + 1, self.running);
-        for (step, place) in self.staged.room()[first..][..length].iter_mut().enumerate() {
+        let mut stage = |step, place: &mut MaybeUninit<_>| {
             running = *place.write(R::join(running, R::lift(call(step), position + step)));
+        };
+        // Memory would idle while each join waits for the last, so it fetches the lines that are to be written.
+        let (upcoming, line) =
+            (UPCOMING.get(), const { LINE_BYTES.div_ceil(size_of::<R::Output>().next_power_of_two()) });
+        let (mut lines, mut step) = (self.staged.room()[first..][..length].chunks_exact_mut(line), 0);
+        for places in &mut lines {
+            prefetch(upcoming.at::<R::Output>(position + step));
+            for lane in 0..line {
+                stage(step + lane, &mut places[lane]);
+            }
+            step += line;
+        }
+        for (lane, place) in lines.into_remainder().iter_mut().enumerate() {
+            stage(step + lane, place);
         }
         (self.staged.length, self.running) = (self.staged.length + length, running);
     }
@@ -117,11 +136,9 @@ impl<A: Element> Job<Staged<A>> {
         let (tickets, turn) = (AtomicUsize::new(0), AtomicUsize::new(0));
         let running = Mutex::new(self.guard(R::identity));
 
-        let work = |_| loop {
-            let ticket = tickets.fetch_add(1, Ordering::Relaxed);
-            if ticket >= pieces {
-                return Ok(());
-            }
+        // Scans one piece, and says whether it had to give up its core.
+        let scan_piece = |ticket: usize| {
+            UPCOMING.set(results);
             let range = ticket * piece..count.min((ticket + 1) * piece);
             // SAFETY: the caller's promise, and each ticket is drawn once.
             let stage = || self.guard(|| unsafe { (self.run)(bytes, &self.space, range.clone()) });
@@ -129,7 +146,7 @@ impl<A: Element> Job<Staged<A>> {
             let folds = staged.as_mut().map(Staged::folds).map_err(|fault| fault.clone());
 
             // Every earlier ticket is with a thread that is running, and passes the turn on even after a fault.
-            wait_until(|| turn.load(Ordering::Acquire) == ticket);
+            let held_up = wait_until(|| turn.load(Ordering::Acquire) == ticket);
             let prefix = {
                 let mut running = lock(&running);
                 let before = running.clone().and_then(|prefix| Ok((prefix, folds?)));
@@ -143,6 +160,22 @@ impl<A: Element> Job<Staged<A>> {
             let folds = &folds[usize::from(results.kind == Scan::Inclusive)..][..range.len()];
             // SAFETY: the results of this piece are this thread's alone.
             self.guard(|| unsafe { results.write::<T, R>(range.start, prefix, folds) })?;
+            Ok::<_, Error>(held_up)
+        };
+        // Threads that lack cores of their own take turns far more slowly than fewer would. Slow calls wait anyway.
+        let crew = AtomicUsize::new(0);
+        let leave = || crew.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |crew| (crew > 1).then(|| crew - 1));
+        let work = |_| {
+            crew.fetch_add(1, Ordering::Relaxed);
+            let mut delays = 0;
+            while delays < PATIENCE || instance.work.is_none() || leave().is_err() {
+                let ticket = tickets.fetch_add(1, Ordering::Relaxed);
+                if ticket >= pieces {
+                    break;
+                }
+                delays = if scan_piece(ticket)? { delays + 1 } else { 0 };
+            }
+            Ok(())
         };
         let parallel = pieces > 1 && !quick && instance.pace.is_worth_threads(count);
         let workers = if parallel { rayon::current_num_threads().min(pieces) } else { 1 };
@@ -180,11 +213,20 @@ impl Results {
     }
 }
 
-fn wait_until(ready: impl Fn() -> bool) {
-    for _ in (0..SPINS).take_while(|_| !ready()) {
-        std::hint::spin_loop();
+#[inline(always)]
+fn prefetch<T>(_address: *const T) {
+    // SAFETY: a prefetch of any address has no effect but on the cache, and every x86-64 has the instruction.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_address.cast());
     }
+}
+
+/// Says whether the wait was long enough to give up the core.
+fn wait_until(ready: impl Fn() -> bool) -> bool {
+    let spins = (0..SPINS).take_while(|_| !ready()).inspect(|_| std::hint::spin_loop()).count();
     while !ready() {
         std::thread::yield_now();
     }
+    spins == SPINS as usize
 }
