@@ -156,7 +156,6 @@ pub fn run(bench: &Bench) -> Result<()> {
     for count in [large, odd, medium, medium / 32, 1 << 10] {
         beside("scan u32", count, scan::measure::<u32>);
     }
-    beside("scan f64", large, scan::measure::<f64>);
     beside("select half of f64", large, selection);
     beside("uniform f32", large, random::<false>);
     beside("normal f32", large, random::<true>);

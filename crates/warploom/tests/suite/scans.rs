@@ -129,6 +129,13 @@ on_every_device! {
         Ok(())
     }
 
+    fn tiles_do_not_change_a_scans_order(stream: &Stream) -> Result<()> {
+        let (x, mut out) = (Array::from_fn([70, 130], |[i, j]| (i ^ j) as u32, stream)?, Array::zeros(70 * 130, stream)?);
+        value(&x).policy(Tiling::new([8, 8]).outer(Order::ColumnMajor)).scan(Sum, Scan::Inclusive, &mut out).run(stream)?;
+        assert_eq!(out.to_vec(stream)?, sums(&x.to_vec(stream)?, Scan::Inclusive).0);
+        Ok(())
+    }
+
     fn floats_give_the_same_bits_every_time_and_at_any_address(stream: &Stream) -> Result<()> {
         let mut random = Random::new(2);
         let count = if stream.device().limits().multiprocessors > 16 { 5_000_001 } else { 70_001 };
@@ -166,7 +173,7 @@ on_every_device! {
     }
 
     fn host_threads_share_a_stream(stream: &Stream) {
-        let rounds = if stream.device().name().to_lowercase().contains("emulated") { 5 } else { 200 };
+        let rounds = if warploom_testkit::is_emulated(stream) { 5 } else { 200 };
         std::thread::scope(|scope| {
             for thread in 1..=8u64 {
                 scope.spawn(move || {

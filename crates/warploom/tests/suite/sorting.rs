@@ -50,7 +50,7 @@ on_every_device! {
         for count in [0, 1, 2, 33, 4095, 4096, 4097] {
             check(Sort::new(), &random_keys(count, |bits| bits as i32 & !0x70f0_f0f0), |i| i, |key| key, stream)?;
         }
-        let many = if stream.device().limits().multiprocessors > 16 { 3_000_001 } else { 70_001 };
+        let many = if stream.device().limits().multiprocessors > 16 { 3_000_001 } else { 110_001 };
         let skewed = random_keys(many, |bits| (bits as i32) << (bits >> 60));
         check(Sort::new().bits(11), &skewed, |i| i, |key| key & 0x7ff, stream)
     }

@@ -5,6 +5,7 @@
 
 mod key;
 mod serial;
+mod team;
 
 use std::ops::Range;
 
@@ -12,7 +13,7 @@ pub use key::SortKey;
 
 use crate::prelude::*;
 use crate::{Error, Result};
-use key::{DIGIT_BITS, DIGITS, Digit};
+use key::{DIGIT_BITS, Digit};
 
 /// Larger values are moved once, after sorting their positions, and not in every pass.
 const CARRIED_BYTES: usize = 16;
@@ -105,24 +106,34 @@ impl Sort {
         gather(values, &sources, &old).run(stream)
     }
 
-    fn run<K: SortKey, V: Element, const VALUES: bool>(self, mut own: Pairs<K, V>, stream: &Stream) -> Result<()> {
+    fn run<K: SortKey, V: Element, const VALUES: bool>(self, pairs: Pairs<K, V>, stream: &Stream) -> Result<()> {
+        if stream.device().is_cpu() {
+            self.run_with::<serial::Chunked, K, V, VALUES>(pairs, stream)
+        } else {
+            self.run_with::<team::Tiled, K, V, VALUES>(pairs, stream)
+        }
+    }
+
+    fn run_with<P: Passes, K: SortKey, V: Element, const VALUES: bool>(
+        self,
+        mut own: Pairs<K, V>,
+        stream: &Stream,
+    ) -> Result<()> {
         let (count, bits) = (own.keys.len(), self.bits.unwrap_or(u32::MAX).min(K::Rank::BITS));
         if count < 2 || bits == 0 {
             return Ok(());
         }
-        let length = if stream.device().is_cpu() { serial::chunk_length(count) } else { 1024 };
         // SAFETY: a pass writes all that the next one reads. After a fault, every launch is skipped.
-        let (mut keys, mut values, mut counts) = unsafe {
-            let counts = Array::uninitialized([DIGITS, count.div_ceil(length)], stream)?;
-            (Array::uninitialized(count, stream)?, Array::uninitialized(own.values.len(), stream)?, counts)
-        };
+        let (mut keys, mut values) =
+            unsafe { (Array::uninitialized(count, stream)?, Array::uninitialized(own.values.len(), stream)?) };
+        let mut passes = P::new(count, size_of::<K>() + if VALUES { size_of::<V>() } else { 0 }, stream)?;
         let mut own = Pairs { keys: own.keys.view_mut(), values: own.values.view_mut() };
         let mut spare = Pairs { keys: keys.view_mut(), values: values.view_mut() };
         let (mut from, mut to) = (&mut own, &mut spare);
         for shift in (0..bits).step_by(DIGIT_BITS as usize) {
             let mask = (1 << (bits - shift).min(DIGIT_BITS)) - 1;
             let digit = Digit { shift, mask, flip: if self.descending { !0 } else { 0 } };
-            serial::pass::<K, V, VALUES>(from, to, digit, &mut counts, length, stream)?;
+            passes.pass::<K, V, VALUES>(from, to, digit, stream)?;
             (from, to) = (to, from);
         }
         if bits.div_ceil(DIGIT_BITS) % 2 == 1 {
@@ -137,6 +148,21 @@ impl Sort {
 struct Pairs<'a, K, V> {
     keys: ArrayViewMut<'a, K>,
     values: ArrayViewMut<'a, V>,
+}
+
+/// How one kind of device makes the passes of a sort.
+trait Passes: Sized {
+    /// Prepares for `count` pairs, which is not zero.
+    fn new(count: usize, pair_bytes: usize, stream: &Stream) -> Result<Self>;
+
+    /// Moves that many pairs, stably, into the order of one digit.
+    fn pass<K: SortKey, V: Element, const VALUES: bool>(
+        &mut self,
+        from: &Pairs<K, V>,
+        to: &mut Pairs<K, V>,
+        digit: Digit,
+        stream: &Stream,
+    ) -> Result<()>;
 }
 
 fn check_device(name: &str, device: &Device, stream: &Stream) -> Result<()> {

@@ -1,7 +1,7 @@
 //! A pass on the CPU, where one thread goes through each chunk in order.
 
 use super::key::{DIGITS, Digit, SortKey};
-use super::{Pairs, chunk_of};
+use super::{Pairs, Passes, chunk_of, scan_counts};
 use crate::Result;
 use crate::prelude::*;
 
@@ -57,24 +57,33 @@ unsafe fn distribute<K: SortKey, V: Element, const VALUES: bool>(
     }
 }
 
-pub(super) fn chunk_length(count: usize) -> usize {
-    count.div_ceil(rayon::current_num_threads() * CHUNKS_PER_THREAD).max(SHORTEST_CHUNK)
+/// The chunks of one sort, and room for their counts.
+pub(super) struct Chunked {
+    length: usize,
+    /// By digit and chunk.
+    counts: Array<usize, 2>,
 }
 
-/// Moves the pairs, stably, into the order of one digit. `counts` has a column for each chunk of `length`.
-pub(super) fn pass<K: SortKey, V: Element, const VALUES: bool>(
-    from: &Pairs<K, V>,
-    to: &mut Pairs<K, V>,
-    digit: Digit,
-    counts: &mut Array<usize, 2>,
-    length: usize,
-    stream: &Stream,
-) -> Result<()> {
-    count_digits(counts.view_mut().transposed(), &from.keys, length, digit).run(stream)?;
-    super::scan_counts(counts, stream)?;
-    // SAFETY: the counts have just been scanned.
-    let launch = unsafe {
-        distribute::<K, V, VALUES>(&*counts, &from.keys, &from.values, &mut to.keys, &mut to.values, length, digit)
-    };
-    launch.over(counts.shape()[1]).run(stream)
+impl Passes for Chunked {
+    fn new(count: usize, _pair_bytes: usize, stream: &Stream) -> Result<Self> {
+        let length = count.div_ceil(rayon::current_num_threads() * CHUNKS_PER_THREAD).max(SHORTEST_CHUNK);
+        Ok(Self { length, counts: Array::zeros([DIGITS, count.div_ceil(length)], stream)? })
+    }
+
+    fn pass<K: SortKey, V: Element, const VALUES: bool>(
+        &mut self,
+        from: &Pairs<K, V>,
+        to: &mut Pairs<K, V>,
+        digit: Digit,
+        stream: &Stream,
+    ) -> Result<()> {
+        let Self { length, ref mut counts } = *self;
+        count_digits(counts.view_mut().transposed(), &from.keys, length, digit).run(stream)?;
+        scan_counts(counts, stream)?;
+        // SAFETY: the counts have just been scanned.
+        let launch = unsafe {
+            distribute::<K, V, VALUES>(&*counts, &from.keys, &from.values, &mut to.keys, &mut to.values, length, digit)
+        };
+        launch.over(counts.shape()[1]).run(stream)
+    }
 }
