@@ -130,9 +130,9 @@ pub enum LeafKind {
         /// Locates it.
         locate: Program,
         /// Makes the copy.
-        open: Program,
+        open: Box<Program>,
         /// Merges the copy.
-        close: Program,
+        close: Box<Program>,
     },
 }
 

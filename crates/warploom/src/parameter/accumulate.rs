@@ -281,7 +281,7 @@ unsafe impl<T: Summand, const N: usize> Parameter for Piece<T, N> {
             let open = tree_of(|| never::<Target<T, N>>().open_on_device(never()));
             (translate(open)?, translate(tree_of(|| never::<Target<T, N>>().close_on_device(never())))?)
         };
-        let kind = LeafKind::Copied { locate: program::<Target<T, N>>()?, open, close };
+        let kind = LeafKind::Copied { locate: program::<Target<T, N>>()?, open: open.into(), close: close.into() };
         leaves.push(Leaf { path: paths[0].clone(), kind });
         Ok(())
     }

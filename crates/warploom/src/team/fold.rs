@@ -48,7 +48,7 @@ impl<I: Element> Team<I> {
         R::finish(unsafe {
             self.threads(|thread| {
                 if !on_gpu() {
-                    return fold_in_lanes::<T, R>(count, |number| value(number));
+                    return fold_in_lanes::<T, R>(count, &value);
                 }
                 let mut own = R::identity();
                 thread.share(count, |number| own = R::join(own, R::lift(value(number), number)));

@@ -126,7 +126,7 @@ impl<I: Element> Team<I> {
     #[inline(always)]
     pub fn range(&mut self, count: usize, visit: impl Fn(usize)) {
         // SAFETY: the closure changes no variable, and safe code in it cannot race.
-        unsafe { self.threads(|thread| thread.share(count, |number| visit(number))) }
+        unsafe { self.threads(|thread| thread.share(count, visit)) }
     }
 
     /// Calls `work` in one thread, and gives its result to all.
