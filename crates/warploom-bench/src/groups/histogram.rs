@@ -20,13 +20,14 @@ fn count<T: Summand>(x: &f64, scale: f64, counts: Accumulate<T>) {
 /// The 200-bin rows, in cache and out of it.
 pub fn run(bench: &Bench) {
     let (large, small) = bench.size((1 << 26, 1 << 22), (1 << 25, 1 << 17), (5000, 300));
-    bench.case("histogram, 200 bins", |case| measure::<u32>(bench, case, large, 200));
-    bench.case("histogram, 200 bins, in cache", |case| measure::<u32>(bench, case, small, 200));
+    bench.case("histogram, 200 bins", |case| measure::<u32>(bench, case, large, 200, 200));
+    bench.case("histogram, 200 bins, in cache", |case| measure::<u32>(bench, case, small, 200, 200));
 }
 
-/// Checks every bin of a histogram of uniform values, and then times it beside a plain loop on the CPU.
-pub fn measure<T: Summand>(bench: &Bench, case: &mut Case<'_>, length: usize, bins: usize) -> Result<()> {
-    let (stream, scale) = (bench.stream(), bins as f64 / 2.0);
+/// Checks every bin of a histogram that is uniform over its first `busy` bins, and then times it, on the CPU
+/// beside a plain loop.
+pub fn measure<T: Summand>(bench: &Bench, case: &mut Case<'_>, length: usize, bins: usize, busy: usize) -> Result<()> {
+    let (stream, scale) = (bench.stream(), busy as f64 / 2.0);
     let (x, mut counts) = (bench.random_array::<f64, 1>([length], 1)?, Array::<T>::zeros(bins, stream)?);
     count(&x, scale, &mut counts).run(stream)?;
     ensure!(counts.to_vec(stream)? == with_rayon::<T>(&x.to_vec(stream)?, scale, bins), "the counts are wrong");

@@ -44,11 +44,13 @@ pub fn run(bench: &Bench) -> Result<()> {
         case.time(|| tiled::multiply(&a, &b, &mut c, stream))
     });
     histogram::run(bench);
-    for bins in [1, 10_000, 1_000_000] {
-        bench.case(&format!("histogram, u32 x {bins}"), |case| histogram::measure::<u32>(bench, case, length, bins));
+    for (bins, busy) in [(1, 1), (10_000, 10_000), (1_000_000, 1_000_000), (1_000_000, 1), (1_000_000, 100)] {
+        let name = format!("histogram u32, {busy} of {bins} bins");
+        bench.case(name, |case| histogram::measure::<u32>(bench, case, length, bins, busy));
     }
-    for bins in [1, 200] {
-        bench.case(&format!("histogram, f64 x {bins}"), |case| histogram::measure::<f64>(bench, case, length, bins));
+    for (bins, busy) in [(1, 1), (200, 200), (1_000_000, 1)] {
+        let name = format!("histogram f64, {busy} of {bins} bins");
+        bench.case(name, |case| histogram::measure::<f64>(bench, case, length, bins, busy));
     }
     Ok(())
 }

@@ -17,6 +17,8 @@ pub(crate) mod hint {
     pub const PROVEN: u8 = 8;
     /// Each block of a GPU adds to copies of its own.
     pub const COPIED: u8 = 128;
+    /// Each block of a GPU adds through a cache of its own.
+    pub const CACHED: u8 = 64;
     /// For an operand that has no strides, and so suits any loop.
     pub const ANY: u8 = FIRST_UNIT | LAST_UNIT | NARROW;
 

@@ -31,7 +31,7 @@ mod view;
 use warploom_codegen::skeleton::{Leaf, Path};
 
 pub use accumulate::Accumulate;
-pub(crate) use accumulate::{Copyable, Placement};
+pub(crate) use accumulate::{CACHE_SLOTS, Copyable, Placement};
 pub use arguments::{Arguments, Cursor};
 pub(crate) use arguments::{Follow, Follower, MAX_LEAVES, Ownership, Role};
 pub use atomics::Atomics;

@@ -134,6 +134,17 @@ on_every_device! {
         check_tally(many, 3, c64::new(0.5, -2.0), stream)
     }
 
+    fn a_busy_element_of_a_large_array_loses_nothing(stream: &Stream) -> Result<()> {
+        let (mut values, mut expected) = (random_bins(60_000, 50_000), vec![0.0; 50_000]);
+        values.iter_mut().step_by(3).for_each(|bin| *bin = 777);
+        values.iter().for_each(|&bin| expected[bin as usize] += 0.25);
+        let mut sums = Array::zeros(50_000, stream)?;
+        // Few blocks, so that each has enough points to pay for a cache.
+        tally(&Array::from_slice(&values, stream)?, 0.25, &mut sums).policy(GridStride::new(128, 3)).run(stream)?;
+        assert!(sums.to_vec(stream)? == expected);
+        Ok(())
+    }
+
     fn accumulators_of_any_layout_go_with_a_reduction(stream: &Stream) -> Result<()> {
         let (values, mut expected, mut odd) = (random_bins(40_000, 1000), [0.0; 35], 0);
         for &bin in &values {

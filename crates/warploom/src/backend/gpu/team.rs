@@ -6,7 +6,7 @@ use super::{Key, Plan, is_narrow, specialise};
 use crate::Result;
 use crate::device::Gpu;
 use crate::launch::Call;
-use crate::parameter::{Placement, SCRATCH_ALIGNMENT, hint};
+use crate::parameter::{CACHE_SLOTS, Placement, SCRATCH_ALIGNMENT, hint};
 use crate::policy::Pattern;
 
 /// A reduction's blocks for each multiprocessor: enough to even out teams of unequal work.
@@ -51,7 +51,7 @@ impl Plan {
         Ok(Self { key, head: 0, blocks, threads, scratch_bytes: scratch_bytes as u32 })
     }
 
-    /// Gives each block copies of the accumulated arrays that fit and pay. Only for a pattern that calls `traverse`.
+    /// Gives each block copies or caches of accumulated arrays, where they pay. Only for a pattern that calls `traverse`.
     #[inline]
     pub fn with_private_copies(mut self, call: &mut Call<'_, '_>) -> Self {
         if !call.arguments.sharing.copyable.is_empty() {
@@ -71,16 +71,17 @@ impl Plan {
         // Half is left for the skeleton's own shared variables.
         let room = COPIED_BYTES.min(limits.max_scratch_bytes as usize / 2);
         for copyable in call.arguments.sharing.copyable.clone() {
-            let (start, bytes) = (self.scratch_bytes as usize, copyable.bytes);
+            let (start, whole) = (self.scratch_bytes as usize, copyable.length * copyable.element_bytes);
             let free = room.saturating_sub(start).min(affordable);
-            if bytes == 0 || bytes > free {
-                continue;
+            let copies = 1 << (free.min(SPREAD_BYTES) / whole.max(1)).clamp(1, MOST_COPIES).ilog2();
+            let cache = CACHE_SLOTS * (size_of::<usize>() + copyable.element_bytes);
+            let (hint, bytes) = if whole <= free { (hint::COPIED, whole * copies) } else { (hint::CACHED, cache) };
+            if (1..=free).contains(&bytes) {
+                call.arguments.place(copyable, Placement { offset: start as u32, copies: copies as u32 });
+                self.key.hints[copyable.leaf] |= hint;
+                self.scratch_bytes = (start + bytes).next_multiple_of(SCRATCH_ALIGNMENT) as u32;
+                self.blocks = blocks;
             }
-            let copies = 1 << (free.min(SPREAD_BYTES) / bytes).clamp(1, MOST_COPIES).ilog2();
-            call.arguments.place(copyable, Placement { offset: start as u32, copies: copies as u32 });
-            self.key.hints[copyable.leaf] |= hint::COPIED;
-            (self.blocks, self.scratch_bytes) =
-                (blocks, (start + bytes * copies).next_multiple_of(SCRATCH_ALIGNMENT) as u32);
         }
     }
 }
