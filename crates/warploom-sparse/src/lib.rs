@@ -7,6 +7,7 @@ macro_rules! refuse {
     ($($message:tt)*) => { return Err(::warploom::Error::invalid(format!($($message)*))) };
 }
 
+mod construct;
 mod divider;
 #[cfg(feature = "files")]
 mod files;

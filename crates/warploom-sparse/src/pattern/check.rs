@@ -55,15 +55,20 @@ fn find_bad_column<I: SparseIndex>(#[index] slot: usize, offsets: &[I], columns:
     if offsets[offsets.partition_point(|start| *start < offset)] == offset { SOUND } else { slot }
 }
 
+/// Refuses row offsets unless they go from the base to `count` blocks without falling.
+pub(crate) fn offsets<I: SparseIndex>(offsets: ArrayView<I>, base: Base, count: usize, stream: &Stream) -> Result<()> {
+    let (first, last) = (I::from_usize(base.offset()), I::from_usize(count + base.offset()));
+    match find_bad_offset(offsets, first, last).over(offsets.len()).reduce(Min, stream)?.get()? {
+        SOUND => Ok(()),
+        row => refuse_offset(read_pair(offsets, row, stream)?, row, base.offset(), count),
+    }
+}
+
 /// Refuses a pattern whose offsets or columns are out of order or out of range.
 pub(super) fn contents<I: SparseIndex>(pattern: &Pattern<I>, stream: &Stream) -> Result<()> {
+    offsets(pattern.row_offsets(), pattern.base(), pattern.block_count(), stream)?;
     let (offsets, columns, count) = (pattern.row_offsets(), pattern.columns(), pattern.block_count());
     let base = I::from_usize(pattern.base().offset());
-    let end = I::from_usize(count) + base;
-    let row = find_bad_offset(offsets, base, end).over(offsets.len()).reduce(Min, stream)?.get()?;
-    if row != SOUND {
-        return refuse_offset(pattern, row, stream);
-    }
     let slot =
         find_bad_column(offsets, columns, base, pattern.block_columns()).over(count).reduce(Min, stream)?.get()?;
     if slot != SOUND {
@@ -78,9 +83,8 @@ fn read_pair<I: SparseIndex>(array: ArrayView<I>, position: usize, stream: &Stre
     Ok(((position > 0).then(|| read[0]), read[read.len() - 1]))
 }
 
-fn refuse_offset<I: SparseIndex>(pattern: &Pattern<I>, position: usize, stream: &Stream) -> Result<()> {
-    let (base, count) = (pattern.base().offset(), pattern.block_count());
-    match read_pair(pattern.row_offsets(), position, stream)? {
+fn refuse_offset<I: SparseIndex>(pair: (Option<I>, I), position: usize, base: usize, count: usize) -> Result<()> {
+    match pair {
         (None, first) if first != I::from_usize(base) => {
             refuse!("the row offsets start at {first}, but the index base is {base}")
         }
@@ -102,9 +106,11 @@ fn refuse_column<I: SparseIndex>(pattern: &Pattern<I>, slot: usize, stream: &Str
     match before {
         Some(before) if (base..base + width).contains(&column.to_usize()) => {
             if before == column {
-                refuse!("block row {row} has block column {column} twice; sort and sum the rows first")
+                refuse!("block row {row} has block column {column} twice; `BlockMatrix::from_unsorted` sorts and sums")
             }
-            refuse!("block row {row} has block column {column} after {before}; sort and sum the rows first")
+            refuse!(
+                "block row {row} has block column {column} after {before}; `BlockMatrix::from_unsorted` sorts and sums"
+            )
         }
         _ => refuse!("block row {row} has block column {column}, but the matrix has {width}, counted from {base}"),
     }
