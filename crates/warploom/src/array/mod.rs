@@ -5,6 +5,8 @@ mod copy;
 mod create;
 mod layout;
 mod list;
+#[cfg(feature = "ndarray")]
+mod ndarray;
 mod ranges;
 mod rearrange;
 mod storage;

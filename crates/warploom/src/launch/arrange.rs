@@ -17,6 +17,8 @@ const FEW_POINTS: usize = 1 << 10;
 /// The points that a CPU runs in about the time of a survey, and those that each of a GPU's multiprocessors does.
 const CPU_SURVEY_POINTS: usize = 1 << 15;
 const MULTIPROCESSOR_SURVEY_POINTS: usize = 1 << 11;
+/// Runs of fewer points are mostly the cost of starting them.
+const SHORT_RUN: usize = 8;
 /// A stride of fewer bytes still uses all of each cache line before it is evicted.
 const SECTOR_BYTES: u64 = 32;
 
@@ -73,6 +75,13 @@ impl Call<'_, '_> {
         // Whether a small launch has been surveyed depends on earlier ones, and the order of a sum must not.
         if self.space.rank > 1 && (is_large || pattern == Pattern::ForEach) {
             self.follow(survey.as_deref());
+        }
+        // A loop of a few passes costs a CPU more than a stride does, and the tile keeps both arrays in the cache.
+        if let Some(Walk::Across(step)) = self.arrangement.walk
+            && (device.is_cpu() && pattern == Pattern::ForEach && self.arrangement.tiles.is_none())
+            && self.space.ordered_extents()[..step].iter().product::<usize>() < SHORT_RUN
+        {
+            self.space.order.swap(0, step);
         }
     }
 

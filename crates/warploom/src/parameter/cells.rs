@@ -15,6 +15,8 @@ pub(crate) mod hint {
     pub const NARROW: u8 = 4;
     /// Every index that the kernel gives it has been shown to be in bounds.
     pub const PROVEN: u8 = 8;
+    /// A CPU computes its rows in a buffer. From a binding, that it could.
+    pub const STAGED: u8 = 16;
     /// Each block of a GPU adds to copies of its own.
     pub const COPIED: u8 = 128;
     /// Each block of a GPU adds through a cache of its own.
@@ -141,7 +143,8 @@ macro_rules! view_methods {
             /// The distance, in elements, between neighbours along each axis.
             #[inline(always)]
             pub fn strides(&self) -> [isize; N] {
-                self.cells.strides
+                // A kernel may be given a copy with other strides than were surveyed, so they are hidden from proofs.
+                std::array::from_fn(|axis| f64::from_bits(self.cells.strides[axis] as u64).to_bits() as isize)
             }
 
             /// The number of elements.

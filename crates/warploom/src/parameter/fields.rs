@@ -7,7 +7,7 @@ use std::mem::ManuallyDrop;
 
 use warploom_codegen::skeleton::{Leaf, Path};
 
-use super::{Arguments, Bind, Binding, Cursor, Mode, Parameter, Point};
+use super::{Arguments, Bind, Binding, Cursor, Direction, Mode, Parameter, Point};
 use crate::Result;
 
 /// Gives a list of values the lifetimes that the code receiving them was written with.
@@ -61,6 +61,7 @@ unsafe impl<First: Parameter, Rest: Parameter> Parameter for (First, Rest) {
     type Value = (First::Value, Rest::Value);
     const RANK: usize = if First::RANK > Rest::RANK { First::RANK } else { Rest::RANK };
     const CHECKS: bool = First::CHECKS || Rest::CHECKS;
+    const STAGEABLE: usize = First::STAGEABLE + Rest::STAGEABLE;
 
     fn describe(paths: &[Path], leaves: &mut Vec<Leaf>) -> Result<()> {
         First::describe(&paths[..1], leaves)?;
@@ -79,6 +80,15 @@ unsafe impl<First: Parameter, Rest: Parameter> Parameter for (First, Rest) {
         unsafe {
             self.0.start_run(first);
             self.1.start_run(first);
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn stage(&self, first: &Point, length: usize, direction: Direction) {
+        // SAFETY: the caller's promise covers both.
+        unsafe {
+            self.0.stage(first, length, direction);
+            self.1.stage(first, length, direction);
         }
     }
 
@@ -137,6 +147,7 @@ unsafe impl<S: Assemble, List: Parameter> Parameter for Fields<S, List> {
     type Value = S;
     const RANK: usize = List::RANK;
     const CHECKS: bool = List::CHECKS;
+    const STAGEABLE: usize = List::STAGEABLE;
 
     fn describe(paths: &[Path], leaves: &mut Vec<Leaf>) -> Result<()> {
         List::describe(&S::FIELDS.iter().map(|field| paths[0].field(field)).collect::<Vec<_>>(), leaves)
@@ -152,6 +163,12 @@ unsafe impl<S: Assemble, List: Parameter> Parameter for Fields<S, List> {
     unsafe fn start_run(&mut self, first: &Point) {
         // SAFETY: the caller's promise.
         unsafe { self.0.start_run(first) }
+    }
+
+    #[inline(always)]
+    unsafe fn stage(&self, first: &Point, length: usize, direction: Direction) {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.stage(first, length, direction) }
     }
 
     #[inline(always)]

@@ -24,6 +24,7 @@ mod row;
 mod scatter;
 mod scratch;
 mod several;
+mod staged;
 mod tile;
 mod value;
 mod view;
@@ -49,6 +50,7 @@ pub use row::{Row, SliceMut, ViewMut};
 pub use scatter::Scatter;
 pub(crate) use scratch::ALIGNMENT as SCRATCH_ALIGNMENT;
 pub use scratch::Scratch;
+pub(crate) use staged::{Direction, STAGED_POINTS, Stage};
 pub use tile::{Tile, Tiles};
 pub use value::Constant;
 pub use view::{Slice, View};
@@ -126,6 +128,8 @@ pub struct Mode {
     pub hint: u8,
     /// About how many points the loop visits.
     pub points: usize,
+    /// A `Stage`, if the hint says that rows are staged.
+    pub stage: *mut u8,
 }
 
 /// The state from which a CPU loop makes a parameter for each call.
@@ -142,6 +146,9 @@ pub unsafe trait Parameter: 'static {
 
     /// Whether it has bounds checks that [`hint::PROVEN`] drops.
     const CHECKS: bool = false;
+
+    /// How many of its leaves are rows that [`hint::STAGED`] applies to.
+    const STAGEABLE: usize = 0;
 
     /// Adds its leaves. There is one path for each parameter that it stands for.
     fn describe(paths: &[Path], leaves: &mut Vec<Leaf>) -> Result<()>;
@@ -160,6 +167,14 @@ pub unsafe trait Parameter: 'static {
     /// The point is one of the launch's.
     #[inline(always)]
     unsafe fn start_run(&mut self, _first: &Point) {}
+
+    /// Copies the staged rows of a run in or out.
+    ///
+    /// # Safety
+    ///
+    /// The run is the caller's to visit, and has at most [`STAGED_POINTS`] points.
+    #[inline(always)]
+    unsafe fn stage(&self, _first: &Point, _length: usize, _direction: Direction) {}
 
     /// The value at `point`, which is `step` places into the run.
     ///

@@ -5,7 +5,8 @@ use std::ops::IndexMut;
 
 use super::cells::view_methods;
 use super::element::{following, offset_at};
-use super::{Arguments, Bind, Binding, Cells, Locate, Located, Ownership, Point, array_arguments, hint};
+use super::staged::{STAGED_FIELDS, Stageable};
+use super::{Arguments, Bind, Binding, Cells, Locate, Located, Ownership, Parameter, Point, array_arguments, hint};
 use crate::array::span;
 use crate::lang::Element;
 use crate::{ArrayViewMut, MAX_RANK, device};
@@ -48,7 +49,7 @@ impl<T: Element> IndexMut<usize> for ViewMut<'_, T, 1> {
 #[device]
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct Rows<T, const M: usize> {
+pub(super) struct Rows<T, const M: usize> {
     pointer: *mut T,
     strides: [isize; MAX_RANK],
     row: Cells<T, M>,
@@ -58,7 +59,6 @@ struct Rows<T, const M: usize> {
 #[device]
 unsafe impl<T: Element, const M: usize> Locate for Rows<T, M> {
     type Value = ViewMut<'static, T, M>;
-    const CHECKS: bool = true;
 
     #[inline(always)]
     unsafe fn locate(self, point: Point, hint: u8) -> ViewMut<'static, T, M> {
@@ -72,6 +72,7 @@ unsafe impl<T: Element, const M: usize> Locate for Rows<T, M> {
 #[inline(always)]
 fn bind_rows<'a, T: Element, const N: usize, const M: usize>(
     array: &'a ArrayViewMut<T, N>,
+    more_hints: u8,
     arguments: &mut Arguments<'a>,
 ) {
     const { assert!(M >= 1 && M <= N, "the array has fewer axes than each call owns of it") };
@@ -85,7 +86,7 @@ fn bind_rows<'a, T: Element, const N: usize, const M: usize>(
     );
     arguments.reach(array.usage(true));
     let offset = arguments.push(Rows { pointer: array.pointer(), strides: follow.strides, row });
-    arguments.finish(offset, row.hint() & !hint::NARROW | hint::narrow_if(span(&shape, &strides)), role);
+    arguments.finish(offset, row.hint() & !hint::NARROW | hint::narrow_if(span(&shape, &strides)) | more_hints, role);
 }
 
 array_arguments!(mutable [const N: usize, const M: usize,] N, fn(ViewMut<T, M>), , Owning::<_, N, M>);
@@ -97,11 +98,12 @@ unsafe impl<T: Element, const N: usize, const M: usize> Binding<fn(ViewMut<T, M>
 
 // SAFETY: it writes the `Rows` of the array that it declares.
 unsafe impl<T: Element, const N: usize, const M: usize> Bind for Owning<'_, T, N, M> {
-    type Parameter = Located<Rows<T, M>, false>;
+    type Parameter = Stageable<T, M>;
 
     #[inline(always)]
     fn bind<'a>(&'a self, arguments: &mut Arguments<'a>) {
-        bind_rows::<T, N, M>(&self.0, arguments);
+        let fits = Self::Parameter::STAGEABLE == 1 && STAGED_FIELDS.contains(&self.0.shape()[N - 1]);
+        bind_rows::<T, N, M>(&self.0, if fits && self.0.device().is_cpu() { hint::STAGED } else { 0 }, arguments);
     }
 }
 
@@ -146,6 +148,6 @@ unsafe impl<T: Element, const N: usize> Bind for OwningSlices<'_, T, N> {
         if self.0.strides().last() != Some(&1) && self.0.shape().last() > Some(&1) {
             arguments.refuse("is a slice, so the stride of its last axis must be 1; a `Row` takes any stride");
         }
-        bind_rows::<T, N, 1>(&self.0, arguments);
+        bind_rows::<T, N, 1>(&self.0, 0, arguments);
     }
 }

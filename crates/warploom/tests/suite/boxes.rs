@@ -49,7 +49,32 @@ fn element(#[index] index: [usize; 3], u: View<i32, 3>) -> i32 {
     u[index]
 }
 
+/// Reads some of its own fields, writes some, and leaves the rest.
+#[kernel]
+fn mix_fields(#[index] [i, j]: [usize; 2], mut fields: Row<i32>, u: View<i32, 3>) {
+    for field in 1..fields.len() - 1 {
+        fields[field] = fields[field - 1] - u[[i, j, field]];
+    }
+}
+
 on_every_device! {
+    fn a_cell_owns_its_fields_in_either_layout(stream: &Stream) -> Result<()> {
+        let n = side_of_large_box(stream, 2) + 1;
+        for (fields, layout) in [(8, [2, 0, 1]), (9, [2, 1, 0]), (8, [0, 1, 2]), (3, [2, 0, 1])] {
+            let shape = [n, n, fields];
+            let (u, mut own) = (laid_out(shape, layout, stream)?, laid_out(shape, layout, stream)?);
+            assert!(mix_fields(&mut own, &u).is_proven_in_bounds(stream)?);
+            mix_fields(&mut own, &u).over([0..n, 1..n]).run(stream)?;
+            let mut running = 0;
+            let expected = serial(shape, |index @ [_, j, field]| {
+                running = if j == 0 || field == 0 || field == fields - 1 { number(index) } else { running - number(index) };
+                running
+            })?;
+            assert!(own.to_vec(stream)? == expected, "{fields} fields, {layout:?}");
+        }
+        Ok(())
+    }
+
     fn a_stencil_writes_and_sums_its_interior(stream: &Stream) -> Result<()> {
         let n = side_of_large_box(stream, 3);
         for (shape, layout) in [([n / 3 + 2, n + 2, 131], [0, 1, 2]), ([5, 2 * n * n / 9, 4 * n], [2, 1, 0]), ([n, 230, 64], [0, 1, 2])] {
@@ -93,7 +118,7 @@ on_every_device! {
 
     fn copies_turn_any_layout_into_any_other(stream: &Stream) -> Result<()> {
         let n = side_of_large_box(stream, 3);
-        for shape in [[n + 2, n, n + 6], [3, n * n / 3, n]] {
+        for shape in [[n + 2, n, n + 6], [3, n * n / 3, n], [n, n * n / 3, 3]] {
             let expected = serial(shape, number)?;
             for (from, to) in [([0, 1, 2], [2, 1, 0]), ([1, 2, 0], [0, 1, 2]), ([0, 1, 2], [1, 2, 0]), ([0, 2, 1], [0, 1, 2])] {
                 let mut copy = laid_out(shape, to, stream)?;

@@ -2,8 +2,12 @@
 
 #![allow(dead_code, reason = "their `main` functions are for people")]
 
+#[path = "../../examples/heat.rs"]
+mod heat;
 #[path = "../../examples/histogram.rs"]
 mod histogram;
+#[path = "../../examples/lattice_boltzmann.rs"]
+mod lattice_boltzmann;
 #[path = "../../examples/matrix_product/main.rs"]
 mod matrix_product;
 
@@ -26,6 +30,37 @@ on_every_device! {
         for shape in [[131, 21, 139], [1, 1, 1], [3, 0, 2]] {
             assert_eq!(matrix_product::run(shape, stream)?.1, 0, "{shape:?}");
         }
+        Ok(())
+    }
+}
+
+on_every_device! {
+    fn heat_decays_as_its_slowest_mode_must(stream: &Stream) -> Result<()> {
+        let (side, angle) = (14, std::f32::consts::PI / 13.0);
+        let mode = |index: [usize; 3]| index.iter().map(|&at| (angle * at as f32).sin()).product::<f32>();
+        let start = Array::from_fn([side; 3], mode, stream)?;
+        let decay = (1.0 - 6.0 * heat::DIFFUSIVITY * (1.0 - angle.cos())).powi(20);
+        for (before, after) in start.to_vec(stream)?.into_iter().zip(heat::advance(start, 20, stream)?.to_vec(stream)?) {
+            assert!((after - decay * before).abs() < 1e-5, "{before} became {after}");
+        }
+        Ok(())
+    }
+
+    fn the_picture_of_heat_is_bright_at_a_ball_and_black_at_the_wall(stream: &Stream) -> std::result::Result<(), Box<dyn std::error::Error>> {
+        let file = tempfile::NamedTempFile::new()?;
+        let (_, hottest) = heat::simulate(20, 2, file.path(), stream)?;
+        assert!(hottest > 0.9 && hottest <= 1.0);
+        let mut pixels = [0; 3 * 20 * 20];
+        png::Decoder::new(std::io::BufReader::new(file)).read_info()?.next_frame(&mut pixels)?;
+        let pixels = pixels.as_chunks::<3>().0;
+        assert_eq!((pixels[7 * 20 + 6][..2].to_vec(), pixels[0]), (vec![255, 255], [0; 3]));
+        Ok(())
+    }
+
+    fn the_lattice_keeps_its_mass_and_shows_its_viscosity(stream: &Stream) -> Result<()> {
+        let (density, viscosity) = lattice_boltzmann::simulate(14, 16, stream)?;
+        assert!((density - 1.0).abs() < 1e-5, "{density}");
+        assert!((viscosity / f64::from(lattice_boltzmann::VISCOSITY) - 1.0).abs() < 0.05, "{viscosity}");
         Ok(())
     }
 }

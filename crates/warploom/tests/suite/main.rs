@@ -7,6 +7,8 @@ mod boxes;
 mod examples;
 mod faults;
 mod launches;
+#[cfg(feature = "ndarray")]
+mod ndarray_views;
 mod offsets;
 mod parameters;
 mod policies;

@@ -4,11 +4,12 @@
 //! is inlined into a function that enables the instruction set.
 
 use std::fmt;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use crate::MAX_RANK;
 use crate::launch::{Body, Space};
-use crate::parameter::{Cursor, FromPoint, Mode, Parameter, hint};
+use crate::parameter::{Cursor, Direction, FromPoint, Mode, Parameter, STAGED_POINTS, Stage, hint};
 
 /// Runs a range of a space's points, given the launch's argument bytes.
 pub(super) type Loop<Total> = unsafe fn(&[u8], &Space, Range<usize>) -> Total;
@@ -58,11 +59,17 @@ impl fmt::Display for Simd {
     }
 }
 
-/// Loops at unit stride, by whether bounds are proven and then by [`Simd`].
-type UnitLoops<Total> = [[Loop<Total>; 3]; 2];
+/// What a loop may leave out or do besides.
+#[derive(Clone, Copy)]
+pub(super) enum Manner {
+    Checked,
+    Proven,
+    /// Proven, and its rows fit a stage.
+    Staged,
+}
 
-const LAST_PROVEN: u8 = hint::LAST_UNIT | hint::PROVEN;
-const FIRST_PROVEN: u8 = hint::FIRST_UNIT | hint::PROVEN;
+/// Loops at unit stride, by [`Manner`] and then by [`Simd`].
+type UnitLoops<Total> = [[Loop<Total>; 3]; 3];
 
 /// All of one kernel's loops for one pattern. Being a constant, it brings in only the code that it points to.
 pub(crate) struct Loops<Total> {
@@ -82,10 +89,10 @@ const fn last_axis<B: Body, P: Parameter>() -> usize {
 impl<Total> Loops<Total> {
     pub const fn of<B: Body, P: Parameter, C: Consumer<B::Output, Total = Total>>() -> Self {
         Self {
-            strided: baseline::<B, P, C, 0>,
-            last: Self::unit::<B, P, C, { hint::LAST_UNIT }, LAST_PROVEN>(),
+            strided: baseline::<B, P, C, 0, 0>,
+            last: Self::unit::<B, P, C, { hint::LAST_UNIT }>(),
             first: if B::Index::RANK > 1 && P::RANK == 0 {
-                Some(Self::unit::<B, P, C, { hint::FIRST_UNIT }, FIRST_PROVEN>())
+                Some(Self::unit::<B, P, C, { hint::FIRST_UNIT }>())
             } else {
                 None
             },
@@ -93,23 +100,37 @@ impl<Total> Loops<Total> {
         }
     }
 
-    /// Checks that remain keep a loop from gaining by the widest vectors, so that one is not compiled.
-    const fn unit<B: Body, P: Parameter, C: Consumer<B::Output, Total = Total>, const HINT: u8, const PROVEN: u8>()
-    -> UnitLoops<Total> {
+    const fn unit<B: Body, P: Parameter, C: Consumer<B::Output, Total = Total>, const UNIT: u8>() -> UnitLoops<Total> {
+        if !P::CHECKS {
+            return [Self::for_each_simd::<B, P, C, UNIT, 0, true>(); 3];
+        }
+        // Checks that remain keep a loop from gaining by the widest vectors.
+        let checked = Self::for_each_simd::<B, P, C, UNIT, 0, false>();
+        let proven = Self::for_each_simd::<B, P, C, UNIT, { hint::PROVEN }, true>();
+        let stages = P::STAGEABLE == 1 && B::Index::RANK > 0;
+        [
+            checked,
+            proven,
+            if stages { Self::for_each_simd::<B, P, C, UNIT, { hint::PROVEN | hint::STAGED }, true>() } else { proven },
+        ]
+    }
+
+    const fn for_each_simd<
+        B: Body,
+        P: Parameter,
+        C: Consumer<B::Output, Total = Total>,
+        const UNIT: u8,
+        const MORE: u8,
+        const WIDEST: bool,
+    >() -> [Loop<Total>; 3] {
         #[cfg(target_arch = "x86_64")]
-        return if P::CHECKS {
-            [
-                [baseline::<B, P, C, 0>, avx2::<B, P, C, HINT>, avx2::<B, P, C, HINT>],
-                [baseline::<B, P, C, 0>, avx2::<B, P, C, PROVEN>, avx512::<B, P, C, PROVEN>],
-            ]
-        } else {
-            [[baseline::<B, P, C, 0>, avx2::<B, P, C, HINT>, avx512::<B, P, C, HINT>]; 2]
-        };
-        #[cfg(not(target_arch = "x86_64"))]
         return [
-            [baseline::<B, P, C, HINT>; 3],
-            [if P::CHECKS { baseline::<B, P, C, PROVEN> } else { baseline::<B, P, C, HINT> }; 3],
+            baseline::<B, P, C, 0, 0>,
+            avx2::<B, P, C, UNIT, MORE>,
+            if WIDEST { avx512::<B, P, C, UNIT, MORE> } else { avx2::<B, P, C, UNIT, MORE> },
         ];
+        #[cfg(not(target_arch = "x86_64"))]
+        return [baseline::<B, P, C, UNIT, MORE>; 3];
     }
 
     /// What views must have for there to be a unit-stride loop along an axis; zero if there is none.
@@ -123,10 +144,10 @@ impl<Total> Loops<Total> {
     }
 
     #[inline]
-    pub(super) fn select(&self, hint: u8, proven: bool) -> Loop<Total> {
+    pub(super) fn select(&self, hint: u8, manner: Manner) -> Loop<Total> {
         match (hint, &self.first) {
-            (hint::LAST_UNIT, _) => self.last[usize::from(proven)][Simd::detect() as usize],
-            (hint::FIRST_UNIT, Some(first)) => first[usize::from(proven)][Simd::detect() as usize],
+            (hint::LAST_UNIT, _) => self.last[manner as usize][Simd::detect() as usize],
+            (hint::FIRST_UNIT, Some(first)) => first[manner as usize][Simd::detect() as usize],
             _ => self.strided,
         }
     }
@@ -135,13 +156,13 @@ impl<Total> Loops<Total> {
 macro_rules! compiled_for {
     ($(#[$attribute:meta])* $name:ident) => {
         $(#[$attribute])*
-        unsafe fn $name<B: Body, P: Parameter, C: Consumer<B::Output>, const HINT: u8>(
+        unsafe fn $name<B: Body, P: Parameter, C: Consumer<B::Output>, const UNIT: u8, const MORE: u8>(
             bytes: &[u8],
             space: &Space,
             range: Range<usize>,
         ) -> C::Total {
             // SAFETY: the terms are the same.
-            unsafe { walk::<B, P, C, HINT>(bytes, space, range) }
+            unsafe { walk::<B, P, C, UNIT, MORE>(bytes, space, range) }
         }
     };
 }
@@ -160,14 +181,14 @@ compiled_for!(
 
 /// # Safety
 ///
-/// `bytes` were bound for `B` and `P` and planned with `space`; `HINT` holds; and nothing else visits `range`.
+/// `bytes` were bound for `B` and `P` and planned with `space`; both hints hold; and nothing else visits `range`.
 #[inline(always)]
-unsafe fn walk<B: Body, P: Parameter, C: Consumer<B::Output>, const HINT: u8>(
+unsafe fn walk<B: Body, P: Parameter, C: Consumer<B::Output>, const UNIT: u8, const MORE: u8>(
     bytes: &[u8],
     space: &Space,
     Range { start: mut position, end }: Range<usize>,
 ) -> C::Total {
-    let axis = match HINT & !hint::PROVEN {
+    let axis = match UNIT {
         hint::LAST_UNIT => const { last_axis::<B, P>() },
         hint::FIRST_UNIT => 0,
         _ => space.fastest_axis(),
@@ -176,19 +197,22 @@ unsafe fn walk<B: Body, P: Parameter, C: Consumer<B::Output>, const HINT: u8>(
     if position == end {
         return consumer.total();
     }
+    let (mut stage, is_staged) = (MaybeUninit::<Stage>::uninit(), MORE & hint::STAGED != 0);
+    let stage = if is_staged { stage.as_mut_ptr().cast() } else { std::ptr::null_mut() };
+    let mode = Mode { axis, unit: UNIT != 0, hint: UNIT | MORE, points: end - position, stage };
     // SAFETY: the caller's promise.
-    let mut parameters = unsafe {
-        P::decode(&mut Cursor::new(bytes), Mode { axis, unit: HINT != 0, hint: HINT, points: end - position })
-    };
+    let mut parameters = unsafe { P::decode(&mut Cursor::new(bytes), mode) };
     // Adding this to a point, rather than indexing it by `axis`, keeps the point in registers.
     let along: [isize; MAX_RANK] = [axis == 0, axis == 1, axis == 2, axis == 3, axis == 4, axis == 5].map(isize::from);
     let mut next = space.point(position);
     loop {
         let first = next;
-        let length = (space.extent[axis] - next[axis].abs_diff(space.lower[axis])).min(end - position);
+        let rest = (space.extent[axis] - next[axis].abs_diff(space.lower[axis])).min(end - position);
+        let length = if is_staged { rest.min(STAGED_POINTS) } else { rest };
         // SAFETY: the run is within the space, and the consumer visits each of its points once.
         unsafe {
             parameters.start_run(&first);
+            parameters.stage(&first, length, Direction::In);
             consumer.run(
                 position,
                 length,
@@ -206,11 +230,16 @@ unsafe fn walk<B: Body, P: Parameter, C: Consumer<B::Output>, const HINT: u8>(
                     B::call(B::Index::from_point(&point), parameters.at(&point, step))
                 },
             );
+            parameters.stage(&first, length, Direction::Out);
         }
         position += length;
         if position == end {
             return consumer.total();
         }
-        space.next_run(&mut next);
+        if length < rest {
+            next[axis] += length as isize;
+        } else {
+            space.next_run(&mut next);
+        }
     }
 }

@@ -34,7 +34,7 @@ pub(crate) struct Job<Total> {
 impl<Total: Send> Job<Total> {
     #[inline]
     pub fn new(call: &mut Call<'_, '_>, loops: &Loops<Total>) -> Self {
-        let run = loops.select(unit_hint(call, loops), call.arrangement.proven);
+        let run = loops.select(unit_hint(call, loops), manner(call));
         Self { instance: call.instance, space: call.space, run, cuts: None }
     }
 
@@ -139,6 +139,20 @@ fn halve<Total: Send>(
         join(left?, right?)
     } else {
         join(left()?, right()?)
+    }
+}
+
+#[inline]
+fn manner(call: &mut Call<'_, '_>) -> loops::Manner {
+    if !call.arrangement.proven {
+        return loops::Manner::Checked;
+    }
+    let is_staged = |role, bits| {
+        matches!(role, Role::Follows(follower) if follower.owns == Ownership::Row) && bits & hint::STAGED != 0
+    };
+    match call.arguments.operands.iter().position(|operand| is_staged(operand.role, operand.hint)) {
+        Some(leaf) if call.arguments.follow(leaf).strides[call.space.fastest_axis()] == 1 => loops::Manner::Staged,
+        _ => loops::Manner::Proven,
     }
 }
 
