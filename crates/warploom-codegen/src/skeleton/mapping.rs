@@ -101,10 +101,14 @@ impl Tile {
     }
 
     /// How each group of a box is cut, given the box's extents in the mapping's order.
-    pub fn spans<'a>(&'a self, mut extents: &'a [usize]) -> impl Iterator<Item = Span> + 'a {
+    ///
+    /// The tiles start `lead` places before the first group does. That needs a thread to have one point along it.
+    pub fn spans<'a>(&'a self, mut extents: &'a [usize], mut lead: usize) -> impl Iterator<Item = Span> + 'a {
         self.groups().iter().map(move |group| {
             let own = extents.split_off(..group.axes.into()).expect("the groups have the box's axes");
-            Span { points: own.iter().product(), tile: usize::from(group.threads) * usize::from(group.points) }
+            let (points, tile) =
+                (own.iter().product::<usize>(), usize::from(group.threads) * usize::from(group.points));
+            Span { points, tiles: (points + std::mem::take(&mut lead)).div_ceil(tile) }
         })
     }
 }
@@ -114,18 +118,14 @@ impl Tile {
 pub struct Span {
     /// How many points it has.
     pub points: usize,
-    tile: usize,
+    /// How many tiles cover it.
+    pub tiles: usize,
 }
 
 impl Span {
-    /// How many tiles cover it.
-    pub fn tiles(self) -> usize {
-        self.points.div_ceil(self.tile)
-    }
-
     /// The axis that its tiles make.
     pub fn axis(self, narrow: bool) -> Axis {
-        Axis::new(0, self.tiles() as u64, narrow)
+        Axis::new(0, self.tiles as u64, narrow)
     }
 }
 

@@ -88,8 +88,12 @@ WL_FN bool batch_of(const Arguments& arguments, Count tile, Count, Count, Batch&
             "tile".into()
         };
         let span = u32::from(threads) * u32::from(points);
-        let _ =
-            writeln!(text, "    batch.first.at[{number}] = {along} * {span} + wl::thread() / {before} % {threads};");
+        // A place before the first wraps, and so is not before the end.
+        let lead = if number == 0 && points == 1 { " - Count(arguments.head)" } else { "" };
+        let _ = writeln!(
+            text,
+            "    batch.first.at[{number}] = {along} * {span} + wl::thread() / {before} % {threads}{lead};"
+        );
         let _ = writeln!(text, "    batch.step.at[{number}] = {threads};");
         let _ = writeln!(text, "    batch.end.at[{number}] = Count(arguments.groups[{number}].points);");
     }

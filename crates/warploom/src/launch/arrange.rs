@@ -19,8 +19,10 @@ const CPU_SURVEY_POINTS: usize = 1 << 15;
 const MULTIPROCESSOR_SURVEY_POINTS: usize = 1 << 11;
 /// Runs of fewer points are mostly the cost of starting them.
 const SHORT_RUN: usize = 8;
-/// A stride of fewer bytes still uses all of each cache line before it is evicted.
-const SECTOR_BYTES: u64 = 32;
+/// With a stride of fewer bytes, neighbouring calls still share most of what they fetch.
+const WASTEFUL_BYTES: u64 = 16;
+/// Steps of a multiple of this reach only a small part of a second-level cache.
+const COLLIDING_BYTES: u64 = 8 << 10;
 
 /// What the back ends go by. The default runs a launch straight through, with its checks on.
 #[derive(Clone, Copy, Default)]
@@ -30,6 +32,8 @@ pub(crate) struct Arrangement<'s> {
     pub walk: Option<Walk>,
     /// The size of the widest element that moves with the index.
     pub element_bytes: usize,
+    /// Whether some array is crossed in steps that lead back to the same few sets of a cache.
+    pub collides: bool,
     /// The user's, if they apply.
     pub tiles: Option<&'s Tiling>,
 }
@@ -139,12 +143,17 @@ impl Call<'_, '_> {
             let bytes = |axis: usize| strides[axis].unsigned_abs().saturating_mul(*element_bytes as u64);
             let (step, axis) = steps().filter(|axis| strides[axis.1] != 0).min_by_key(|axis| bytes(axis.1))?;
             let along = bytes(space.fastest_axis());
-            (step > 0 && along > bytes(axis) && along >= SECTOR_BYTES / 2).then_some(Walk::Across(step))
+            (step > 0 && along > bytes(axis) && along >= WASTEFUL_BYTES).then_some(Walk::Across(step))
         });
         let neighbours =
             steps().rfind(|&(step, axis)| step > 0 && survey.is_some_and(|survey| survey.neighbours >> axis & 1 != 0));
         let straight = (space.extent[space.fastest_axis()] == space.count).then_some(Walk::Straight);
         self.arrangement.walk = across.or(neighbours.map(|(step, _)| Walk::Neighbours(step))).or(straight);
+        let step_bytes = |access: &Access| {
+            access.strides[space.fastest_axis()].unsigned_abs().wrapping_mul(access.element_bytes as u64)
+        };
+        self.arrangement.collides =
+            accesses.clone().map(step_bytes).any(|bytes| bytes > 0 && bytes.is_multiple_of(COLLIDING_BYTES));
         self.arrangement.element_bytes = accesses.map(|access| access.element_bytes).max().unwrap_or(0);
     }
 }

@@ -8,9 +8,11 @@ use super::automatic::{IN_FLIGHT_BYTES, UNROLLED_WORK};
 use crate::MAX_RANK;
 
 /// The share of a core's second-level cache that a stencil's planes may fill.
-const CACHE_BYTES: usize = 192 << 10;
+const CACHE_BYTES: usize = 384 << 10;
 /// A CPU's tile along the slowest axis of a stencil. Its first and last planes are read twice.
 const PLANES: usize = 64;
+/// Enough that a CPU's threads finish together.
+const TILES_PER_THREAD: usize = 8;
 
 /// How a launch's calls walk memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,9 +33,12 @@ fn fit(extent: usize, most: usize) -> usize {
 
 /// How many points a GPU's thread should take of a tile, given the operations of one call.
 pub(crate) fn tile_points(walk: Walk, element_bytes: usize, work: Option<usize>) -> usize {
-    // A stencil's calls share loads, so more of its code is worth unrolling.
-    let unrolled = if matches!(walk, Walk::Neighbours(_)) { 4 * UNROLLED_WORK } else { UNROLLED_WORK };
-    let wanted = (IN_FLIGHT_BYTES / element_bytes.max(1)).min(work.map_or(1, |work| unrolled / work.max(1)));
+    // A stencil's calls each have several loads in flight, and share some, so more of its code is worth unrolling.
+    let (bytes, unrolled) = match walk {
+        Walk::Neighbours(_) => (IN_FLIGHT_BYTES / 2, 2 * UNROLLED_WORK),
+        _ => (IN_FLIGHT_BYTES, UNROLLED_WORK),
+    };
+    let wanted = (bytes / element_bytes.max(1)).min(work.map_or(1, |work| unrolled / work.max(1)));
     1 << wanted.clamp(1, 8).ilog2()
 }
 
@@ -53,7 +58,7 @@ pub(crate) fn gpu_tile(extents: &[usize], walk: Walk, threads: usize, points: us
         Walk::Across(axis) => {
             let (along, across) = (extents[..axis].iter().product(), extents[axis]);
             let depth = fit(across, points);
-            let rows = fit(across.div_ceil(depth), threads / 16);
+            let rows = fit(across.div_ceil(depth), threads / 32);
             if fit(along, threads / rows) < threads / rows {
                 return None;
             }
@@ -62,7 +67,7 @@ pub(crate) fn gpu_tile(extents: &[usize], walk: Walk, threads: usize, points: us
         // A thread marches along the slowest axis, and the rows of a block share what lies between them.
         Walk::Neighbours(axis) => {
             let (lanes, depth) =
-                (fit(extents[0], if axis > 1 { threads / 2 } else { threads }), fit(extents[axis], points));
+                (fit(extents[0], if axis > 1 { threads / 4 } else { threads }), fit(extents[axis], points));
             let (rows, middle) = (threads / lanes, extents[1..axis].iter().product());
             let plane = extents[0] * middle;
             match axis {
@@ -80,25 +85,35 @@ pub(crate) fn gpu_tile(extents: &[usize], walk: Walk, threads: usize, points: us
 }
 
 /// A CPU's tile, unless running straight through the box already keeps what is read again in the cache.
-pub(crate) fn cpu_tile(extents: &[usize], walk: Walk, element_bytes: usize) -> Option<[usize; MAX_RANK]> {
+///
+/// `collides` says that a run across an array stays within a few of the cache's sets.
+pub(crate) fn cpu_tile(
+    extents: &[usize],
+    walk: Walk,
+    element_bytes: usize,
+    collides: bool,
+    threads: usize,
+) -> Option<[usize; MAX_RANK]> {
     let (axis, mut room, depth) = match walk {
         Walk::Straight => return None,
-        Walk::Across(axis) => (axis, 32, 256),
+        Walk::Across(axis) => (axis, if collides { 64 } else { 256 } * (16 / extents[axis]).max(1), 256),
         // Three planes are read and one is written.
         Walk::Neighbours(axis) => (axis, CACHE_BYTES / 4 / element_bytes.max(1), PLANES),
     };
     if extents[..axis].iter().product::<usize>() <= room {
         return None;
     }
+    // Tiles of equal size, none larger than `most`.
+    let even = |extent: usize, most: usize| extent.div_ceil(extent.div_ceil(most.max(1)));
     let mut tile = [1; MAX_RANK];
-    tile[axis] = depth.min(extents[axis]);
-    if let Walk::Across(_) = walk {
-        room *= depth / tile[axis];
-    }
     for (size, &extent) in tile.iter_mut().zip(&extents[..axis]) {
-        *size = extent.min(room.max(1));
+        *size = if matches!(walk, Walk::Across(_)) { extent.min(room.max(1)) } else { even(extent, room) };
         room /= *size;
     }
+    let others: usize =
+        (0..extents.len()).filter(|&other| other != axis).map(|other| extents[other].div_ceil(tile[other])).product();
+    let cuts = (TILES_PER_THREAD * threads).div_ceil(others);
+    tile[axis] = even(extents[axis], (extents[axis] / cuts).clamp(16, depth)).next_multiple_of(8).min(extents[axis]);
     Some(tile)
 }
 
@@ -112,7 +127,7 @@ mod tests {
         for extents in sizes.iter().flat_map(|&x| sizes.iter().flat_map(move |&y| sizes.map(|z| [x, y, z]))) {
             for walk in [Walk::Across(1), Walk::Across(2), Walk::Neighbours(1), Walk::Neighbours(2)] {
                 let Some(tile) = gpu_tile(&extents, walk, 256, 4) else { continue };
-                let tiles: usize = tile.spans(&extents).map(|span| span.tiles()).product();
+                let tiles: usize = tile.spans(&extents, 0).map(|span| span.tiles).product();
                 assert_eq!(tile.threads(), 256);
                 assert!(
                     tiles * 256 * tile.points() <= extents.iter().product::<usize>() * 5 / 2,
@@ -124,7 +139,7 @@ mod tests {
 
     #[test]
     fn only_planes_that_overflow_the_cache_are_cut() {
-        assert_eq!(cpu_tile(&[62, 62, 62], Walk::Neighbours(2), 8), None);
-        assert_eq!(cpu_tile(&[510, 510, 510], Walk::Neighbours(2), 8), Some([510, 12, 64, 1, 1, 1]));
+        assert_eq!(cpu_tile(&[62, 62, 62], Walk::Neighbours(2), 8, false, 2), None);
+        assert_eq!(cpu_tile(&[510, 510, 510], Walk::Neighbours(2), 8, false, 2), Some([510, 24, 64, 1, 1, 1]));
     }
 }

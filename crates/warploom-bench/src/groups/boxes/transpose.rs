@@ -2,12 +2,9 @@
 
 use rayon::prelude::*;
 
-use super::plain::{RAYON, vectorised};
+use super::plain::{RAYON, share, vectorised};
 use super::{Place, both_layouts, laid_out, spelled, value_at};
 use crate::prelude::*;
-
-/// The rows and columns of the plain loop's blocks.
-const BLOCK: [usize; 2] = [64, 32];
 
 #[kernel]
 pub(super) fn transpose(#[index] [i, j]: [usize; 2], to: &mut f64, from: View<f64, 2>) {
@@ -54,13 +51,15 @@ fn time(
 }
 
 fn plain(to: &mut [f64], from: &[f64], [rows, columns]: [usize; 2]) {
-    to.par_chunks_mut(BLOCK[0] * columns).enumerate().for_each(|(band, to)| {
+    // Columns a large power of two apart evict each other, so fewer are open at a time.
+    let block = if rows.is_multiple_of(1024) { [128, 64] } else { [share(rows).clamp(16, 64), 256] };
+    to.par_chunks_mut(block[0] * columns).enumerate().for_each(|(band, to)| {
         vectorised(
             #[inline(always)]
             || {
-                for start in (0..columns).step_by(BLOCK[1]) {
-                    for (i, row) in (band * BLOCK[0]..).zip(to.chunks_mut(columns)) {
-                        for (j, element) in (start..).zip(&mut row[start..columns.min(start + BLOCK[1])]) {
+                for start in (0..columns).step_by(block[1]) {
+                    for (i, row) in (band * block[0]..).zip(to.chunks_mut(columns)) {
+                        for (j, element) in (start..).zip(&mut row[start..columns.min(start + block[1])]) {
                             // SAFETY: `i` is a row of `to` and `j` is a column.
                             *element = unsafe { *from.get_unchecked(j * rows + i) };
                         }

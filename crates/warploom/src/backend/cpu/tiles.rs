@@ -25,8 +25,13 @@ impl Cuts {
             (0..space.rank)
                 .for_each(|axis| extent[axis] = given[usize::from(space.origin[axis])].min(space.extent[axis]));
         } else {
-            let tile =
-                policy::cpu_tile(&space.ordered_extents()[..space.rank], arrangement.walk?, arrangement.element_bytes)?;
+            let tile = policy::cpu_tile(
+                &space.ordered_extents()[..space.rank],
+                arrangement.walk?,
+                arrangement.element_bytes,
+                arrangement.collides,
+                rayon::current_num_threads(),
+            )?;
             (0..space.rank).for_each(|step| extent[usize::from(space.order[step])] = tile[step]);
         }
         Some(Self { extent, order })
@@ -63,7 +68,8 @@ impl Job<()> {
             self.guard(|| parts.for_each(|tile| unsafe { (self.run)(bytes, &tile, 0..tile.count) }))
         };
         let parallel = !pace::is_surely_quick(points, self.instance.work) && pace.is_worth_threads(points);
-        let piece = if parallel { tiles.div_ceil(rayon::current_num_threads() * PIECES_PER_THREAD) } else { tiles };
+        let piece =
+            if parallel { (tiles / (2 * PIECES_PER_THREAD * rayon::current_num_threads())).max(1) } else { tiles };
         let timed = |numbers: Range<usize>| match numbers.start {
             0 => pace.measure(points / tiles * numbers.len(), || run(numbers)),
             _ => run(numbers),

@@ -7,7 +7,7 @@ mod variants;
 use std::sync::Arc;
 
 use warploom_codegen::Program;
-use warploom_codegen::skeleton::{self, Axis, Generated, LeafKind, Mapping, Span, Tile, hint};
+use warploom_codegen::skeleton::{self, Axis, Generated, LeafKind, Mapping, Tile, hint};
 use warploom_driver::{Command, Launch};
 
 pub(crate) use variants::{Variant, Variants};
@@ -30,7 +30,7 @@ pub(crate) type Generate<'a> = &'a dyn Fn(&skeleton::Kernel<'_>, &[Program]) -> 
 /// How one launch runs.
 pub(crate) struct Plan {
     key: Key,
-    /// Points before the first whole pack.
+    /// Points before the first whole pack; or with tiles, their lead.
     head: usize,
     pub blocks: u32,
     pub threads: u32,
@@ -61,14 +61,20 @@ impl Plan {
             None => (1, tile.points()),
         };
         let packed = width > 1 || (policy.is_none() && tile.is_flat() && traffic.has_elements_as_wide_as_packs());
-        let head = if packed && pattern == Pattern::ForEach { head(call).min(space.count) } else { 0 };
+        let head = match pattern {
+            Pattern::ForEach if packed => head(call).min(space.count),
+            Pattern::ForEach if !tile.is_flat() => tiles::lead(call, &tile),
+            _ => 0,
+        };
         let (blocks, threads) = match policy {
             Some(policy) => policy::chosen_grid(policy, space.count, pattern, call.stream.device())
                 .map_err(|error| call.instance.explain(error))?,
             None => {
                 let (tiles, threads) = match tile.is_flat() {
                     true => (((space.count - head) / width).div_ceil(preferred as usize * items), preferred),
-                    false => (tile.spans(&space.ordered_extents()).map(Span::tiles).product(), tile.threads()),
+                    false => {
+                        (tile.spans(&space.ordered_extents(), head).map(|span| span.tiles).product(), tile.threads())
+                    }
                 };
                 (policy::capped_blocks(tiles, threads, pattern, &gpu.limits), threads)
             }
@@ -81,7 +87,7 @@ impl Plan {
             None => threads,
         };
         let (rank, order, narrow, exact_threads) = (space.rank, space.order, is_narrow(call), policy.is_none());
-        let edges = width > 1 || head > 0;
+        let edges = width > 1 || (packed && head > 0);
         let mapping = Mapping { rank, order, narrow, width, edges, items, max_threads, exact_threads, tile };
         let mut key = Key::new(gpu.id, mapping);
         for leaf in 0..call.arguments.operands.len() {
@@ -129,10 +135,10 @@ impl Plan {
         let Mapping { tile, narrow, .. } = &self.key.mapping;
         if !tile.is_flat() {
             let mut tiles = 1;
-            for span in tile.spans(&space.ordered_extents()) {
+            for span in tile.spans(&space.ordered_extents(), self.head) {
                 call.arguments.append(span.axis(*narrow));
                 call.arguments.append(span.points);
-                tiles *= span.tiles();
+                tiles *= span.tiles;
             }
             call.arguments.append(tiles);
         }

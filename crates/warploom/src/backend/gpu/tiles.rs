@@ -2,9 +2,13 @@
 
 use warploom_codegen::skeleton::{Group, Tile};
 
+use super::element;
 use crate::launch::Call;
+use crate::parameter::Role;
 use crate::policy::{self, Pattern};
 use crate::{Grid, Result};
+
+const LINE_BYTES: usize = 128;
 
 /// The tile for blocks of `threads`, unless the user's says otherwise. It is flat if the launch needs none.
 pub(super) fn choose(call: &Call<'_, '_>, pattern: Pattern, threads: u32) -> Result<Tile> {
@@ -31,4 +35,22 @@ pub(super) fn choose(call: &Call<'_, '_>, pattern: Pattern, threads: u32) -> Res
         grid.check_reduction(call.stream.device()).map_err(|error| call.instance.explain(error))?;
     }
     Ok(tile)
+}
+
+/// How many places before the box the tiles start, so that each wave writes whole cache lines of the first array written.
+///
+/// It is zero unless all rows of that array start alike within a line, and it costs next to no tiles.
+pub(super) fn lead(call: &mut Call<'_, '_>, tile: &Tile) -> usize {
+    let (space, lanes) = (call.space, tile.groups()[0]);
+    let writes = |role| matches!(role, Role::Follows(follower) if follower.writes);
+    let Some(leaf) = call.arguments.operands.iter().position(|operand| writes(operand.role)) else { return 0 };
+    let Some((bytes, 1)) = element(call, leaf).filter(|_| lanes.axes == 1 && lanes.points == 1) else { return 0 };
+    let follow = call.arguments.follow(leaf);
+    let row_bytes = space.order[1..space.rank]
+        .iter()
+        .map(|&axis| follow.strides[usize::from(axis)].unsigned_abs().wrapping_mul(bytes));
+    let shared = 1 << row_bytes.fold(LINE_BYTES, |bits, bytes| bits | bytes).trailing_zeros();
+    let lead = (follow.pointer.addr() + space.lower[space.fastest_axis()] as usize * bytes) % shared / bytes;
+    let tiles = |lead| (space.extent[space.fastest_axis()] + lead).div_ceil(lanes.threads.into());
+    if 8 * tiles(lead) <= 9 * tiles(0) { lead } else { 0 }
 }
