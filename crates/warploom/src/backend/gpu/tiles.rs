@@ -51,6 +51,6 @@ pub(super) fn lead(call: &mut Call<'_, '_>, tile: &Tile) -> usize {
         .map(|&axis| follow.strides[usize::from(axis)].unsigned_abs().wrapping_mul(bytes));
     let shared = 1 << row_bytes.fold(LINE_BYTES, |bits, bytes| bits | bytes).trailing_zeros();
     let lead = (follow.pointer.addr() + space.lower[space.fastest_axis()] as usize * bytes) % shared / bytes;
-    let tiles = |lead| (space.extent[space.fastest_axis()] + lead).div_ceil(lanes.threads.into());
+    let tiles = |lead: usize| (space.extent[space.fastest_axis()] + lead).div_ceil(lanes.threads.into());
     if 8 * tiles(lead) <= 9 * tiles(0) { lead } else { 0 }
 }
