@@ -19,7 +19,7 @@ use std::fmt;
 pub use for_each::for_each;
 pub use mapping::{Axis, Group, Mapping, Span, Tile};
 pub use reduce::{Destination, Merging, Reduction, reduce};
-pub use scan::{Tiling, scan};
+pub use scan::{ScanTiles, scan};
 pub use work::work;
 pub use writer::forward_fault;
 

@@ -20,14 +20,14 @@ const TILES_PER_MULTIPROCESSOR: usize = 4;
 /// How a scan's points are cut into tiles, and each tile into one run for each thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
-pub struct Tiling {
+pub struct ScanTiles {
     /// How many tiles; at least one.
     pub tiles: u64,
     points: u32,
     run: u32,
 }
 
-impl Tiling {
+impl ScanTiles {
     /// How many accumulators a block can stage. Zero if they are too large for a block of so many threads.
     pub fn capacity(accumulator_bytes: usize, threads: u32) -> usize {
         let bytes = accumulator_bytes.max(1);
@@ -52,9 +52,9 @@ impl Tiling {
     }
 }
 
-/// Writes it, for a reducer's `identity`, `lift`, `join` and `finish` and a [`Tiling::capacity`].
+/// Writes it, for a reducer's `identity`, `lift`, `join` and `finish` and a [`ScanTiles::capacity`].
 ///
-/// Its fields are a [`Tiling`] and then 64-bit words: the address of the state and its number of words after the
+/// Its fields are a [`ScanTiles`] and then 64-bit words: the address of the state and its number of words after the
 /// first; the address and stride of the results; whether they are inclusive, and whether the total follows them; and the
 /// total's address, which may be null, with a ticket if that is a slot. The state starts as zeros, and only scans use it.
 pub fn scan(kernel: &Kernel<'_>, functions: [&Program; 4], capacity: usize) -> Generated {
@@ -73,9 +73,9 @@ mod tests {
     #[test]
     fn tiles_cover_the_points_and_fit_their_block() {
         for (bytes, threads) in [(0, 256), (1, 32), (4, 256), (8, 256), (8, 1024), (24, 96), (1024, 256)] {
-            let capacity = Tiling::capacity(bytes, threads);
+            let capacity = ScanTiles::capacity(bytes, threads);
             for count in [0, 1, 255, capacity, capacity + 1, 1_000_003, 1 << 33] {
-                let Tiling { tiles, points, run } = Tiling::new(count, capacity, threads, 132, true);
+                let ScanTiles { tiles, points, run } = ScanTiles::new(count, capacity, threads, 132, true);
                 assert!(points as usize <= capacity && points <= run * threads && run % 2 == 1 && points % 16 == 0);
                 assert_eq!(tiles as usize, count.div_ceil(points as usize).max(1));
             }
@@ -84,7 +84,7 @@ mod tests {
 
     #[test]
     fn only_quick_calls_share_one_block() {
-        let tiles = |quick| Tiling::new(3000, Tiling::capacity(8, 256), 256, 132, quick).tiles;
+        let tiles = |quick| ScanTiles::new(3000, ScanTiles::capacity(8, 256), 256, 132, quick).tiles;
         assert_eq!((tiles(true), tiles(false)), (1, 12));
     }
 }

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use warploom_codegen::skeleton::{self, Tiling};
+use warploom_codegen::skeleton::{self, ScanTiles};
 
 use super::reduce::needs;
 use super::{Call, Kernel, Launch, Needs, Parameters, Pending, Report};
@@ -198,15 +198,16 @@ unsafe fn to_device<T: Element, R: Reducer<T>>(
     }
 }
 
-fn compile(call: &mut Call<'_, '_>, accumulator_bytes: usize) -> Result<(Plan, &'static Variant, Tiling)> {
+fn compile(call: &mut Call<'_, '_>, accumulator_bytes: usize) -> Result<(Plan, &'static Variant, ScanTiles)> {
     let mut plan = Plan::new(call, Pattern::Scan)?;
     let (limits, threads) = (call.stream.device().limits(), plan.threads);
-    let capacity = Tiling::capacity(accumulator_bytes, threads);
+    let capacity = ScanTiles::capacity(accumulator_bytes, threads);
     if capacity == 0 {
         let reason = format_args!("a block of {threads} threads cannot scan accumulators of {accumulator_bytes} bytes");
         return Err(call.instance.refusal(reason));
     }
-    let tiling = Tiling::new(call.space.count, capacity, threads, limits.multiprocessors, call.instance.work.is_some());
+    let tiling =
+        ScanTiles::new(call.space.count, capacity, threads, limits.multiprocessors, call.instance.work.is_some());
     if tiling.state_words(accumulator_bytes) >= 1 << 30 {
         return Err(call.instance.refusal(format_args!("{} points are too many for one scan", call.space.count)));
     }
@@ -225,7 +226,7 @@ const SCAN_OPTIONS: u32 = 1 << 31;
 /// The skeleton's fields.
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct Fields(Tiling, [u64; 8]);
+struct Fields(ScanTiles, [u64; 8]);
 
 /// # Safety
 ///

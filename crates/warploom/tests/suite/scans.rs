@@ -114,8 +114,9 @@ on_every_device! {
         check_composition::<3>(9_001, &GridStride::new(192, 3).on(stream)?)
     }
 
-    fn large_accumulators_make_a_high_tree_of_short_tiles(stream: &Stream) -> Result<()> {
-        check_composition::<256>(if stream.device().limits().wave_width == 32 { 17_000 } else { 1_100 }, &ThreadDirect::new(64).on(stream)?)
+    /// Over 32 * 32 tiles.
+    fn a_long_scan_climbs_three_levels_of_totals(stream: &Stream) -> Result<()> {
+        check_composition::<4>(2_100_001, &ThreadDirect::new(64).on(stream)?)
     }
 
     fn a_box_is_scanned_by_rows_and_each_call_is_made_once(stream: &Stream) -> Result<()> {
@@ -161,12 +162,12 @@ on_every_device! {
         Ok(())
     }
 
-    fn a_recorded_scan_outlives_a_larger_one(stream: &Stream) -> Result<()> {
+    fn a_recorded_scan_outlives_one_of_the_largest_accumulators(stream: &Stream) -> Result<()> {
         let (mut x, mut total) = (Array::filled(9_000, 1u32, stream)?, Scalar::new(0, stream)?);
         let recording = stream.record(|stream| x.scan_in_place(Sum, Scan::Inclusive).total_into(&mut total, stream))?;
         recording.replay()?;
         assert_eq!(total.get(stream)?, 9_000);
-        check_composition::<256>(1_500, &ThreadDirect::new(64).on(stream)?)?;
+        check_composition::<256>(520, &ThreadDirect::new(64).on(stream)?)?;
         recording.replay()?;
         assert_eq!(total.get(stream)?, 9_000 * 9_001 / 2);
         Ok(())
