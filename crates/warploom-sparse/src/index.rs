@@ -1,11 +1,11 @@
 //! The integer types that a pattern's indices can have, and the limits that each sets.
 
-use warploom::{Integer, Result};
+use warploom::{Integer, OffsetInteger, Result};
 
 /// The type of a pattern's row offsets and block columns: `i32`, `i64`, `u32` or `u64`.
 ///
 /// It limits the number of blocks and of block columns. Positions in the values are always 64-bit.
-pub trait SparseIndex: Integer + sealed::Sealed {}
+pub trait SparseIndex: OffsetInteger + sealed::Sealed {}
 
 mod sealed {
     pub trait Sealed {}

@@ -14,7 +14,7 @@ use crate::{BlockShape, Format, Pattern, SparseIndex};
 /// are padding: no operation depends on them.
 ///
 /// A kernel takes `&matrix` as a [`MatrixView`](crate::MatrixView).
-pub struct BlockMatrix<T, I = i32> {
+pub struct BlockMatrix<T, I: SparseIndex = i32> {
     pattern: Pattern<I>,
     layout: Order,
     values: Array<T>,

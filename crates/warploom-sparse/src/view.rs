@@ -55,6 +55,12 @@ impl<I: SparseIndex> PatternView<'_, I> {
         self.columns
     }
 
+    /// The index base.
+    #[inline(always)]
+    pub fn base(&self) -> I {
+        self.base
+    }
+
     /// Takes the index base off a stored offset or column.
     #[inline(always)]
     pub fn without_base(&self, stored: I) -> usize {

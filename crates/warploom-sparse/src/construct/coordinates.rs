@@ -107,7 +107,7 @@ impl<T: Number, I: SparseIndex> BlockMatrix<T, I> {
     ) -> Result<Self> {
         let (row_offsets, columns) = (row_offsets.into().to_array(stream)?, columns.into());
         check::offset_count(shape, format.block, row_offsets.len())?;
-        check::offsets(row_offsets.view(), format.base, columns.len(), stream)?;
+        let row_offsets = check::offsets(row_offsets, format.base, columns.len(), stream)?;
         let rows = rows_of_slots(row_offsets.view(), format.base, columns.len(), stream)?;
         Self::from_blocks(shape, format, [rows.view(), columns], values.into(), stream)
     }

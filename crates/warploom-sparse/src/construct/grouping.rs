@@ -45,7 +45,7 @@ impl Packing {
 }
 
 /// Pairs in sorted order, and the pattern that has one slot for each run of equal ones.
-pub(super) struct Grouping<I> {
+pub(super) struct Grouping<I: SparseIndex> {
     pub pattern: Pattern<I>,
     /// The position that each sorted pair had. Equal pairs keep their order.
     order: Array<usize>,

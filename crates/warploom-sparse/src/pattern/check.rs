@@ -1,15 +1,15 @@
-//! The checks that make a pattern: kernels find the first flaw, and the host reads just enough to describe it.
+//! The checks that make a pattern: a kernel finds the first flaw, and the host reads just enough to describe it.
 
 use warploom::Result;
 use warploom::prelude::*;
 
-use super::Pattern;
+use super::{Pattern, check_packed};
 use crate::index::check_fits;
 use crate::{Base, BlockShape, SparseIndex};
 
 /// The most rows or columns of a matrix, which leaves room for padding in 64-bit arithmetic.
 const LONGEST_SIDE: usize = 1 << 62;
-/// What the kernels report for a position that is in order.
+/// What the kernel reports for a column that is in order.
 const SOUND: usize = usize::MAX;
 
 /// Refuses a matrix that `I` cannot index, or whose values could not be counted.
@@ -17,7 +17,8 @@ pub(crate) fn sizes<I: SparseIndex>(shape: [usize; 2], block: BlockShape, base: 
     if shape.iter().any(|&side| side > LONGEST_SIDE) {
         refuse!("the matrix is {} x {}, but no side can be over 2^62", shape[0], shape[1]);
     }
-    let block_columns = block.grid(shape)[1];
+    let [block_rows, block_columns] = block.grid(shape);
+    check_fits::<I::Unsigned>(block_rows, block_rows, "block rows")?;
     check_fits::<I>((block_columns + base.offset()).saturating_sub(1), block_columns, "block columns")?;
     // Searches use the number after a column, as an unsigned one.
     check_fits::<I::Unsigned>(block_columns + base.offset(), block_columns, "block columns")?;
@@ -34,11 +35,18 @@ pub(crate) fn offset_count(shape: [usize; 2], block: BlockShape, given: usize) -
     Ok(())
 }
 
-#[kernel]
-fn find_bad_offset<I: SparseIndex>(#[index] row: usize, offsets: &[I], first: I, last: I) -> usize {
-    let offset = offsets[row];
-    let follows = if row == 0 { offset == first } else { offset >= offsets[row - 1] };
-    if follows && (row + 1 < offsets.len() || offset == last) { SOUND } else { row }
+/// Refuses row offsets and block columns that are of the wrong length, have gaps or are not on the stream's device.
+pub(super) fn arrays<I: SparseIndex>(
+    shape: [usize; 2],
+    block: BlockShape,
+    base: Base,
+    [offsets, columns]: [ArrayView<I>; 2],
+    stream: &Stream,
+) -> Result<()> {
+    sizes::<I>(shape, block, base, columns.len())?;
+    offset_count(shape, block, offsets.len())?;
+    check_packed(offsets, "row offsets", stream.device())?;
+    check_packed(columns, "block columns", stream.device())
 }
 
 /// Only a row's first column may fail to rise, so only those need a search in the offsets.
@@ -56,17 +64,21 @@ fn find_bad_column<I: SparseIndex>(#[index] slot: usize, offsets: &[I], columns:
 }
 
 /// Refuses row offsets unless they go from the base to `count` blocks without falling.
-pub(crate) fn offsets<I: SparseIndex>(offsets: ArrayView<I>, base: Base, count: usize, stream: &Stream) -> Result<()> {
-    let (first, last) = (I::from_usize(base.offset()), I::from_usize(count + base.offset()));
-    match find_bad_offset(offsets, first, last).over(offsets.len()).reduce(Min, stream)?.get()? {
-        SOUND => Ok(()),
-        row => refuse_offset(read_pair(offsets, row, stream)?, row, base.offset(), count),
+pub(crate) fn offsets<I: SparseIndex>(
+    array: Array<I>,
+    base: Base,
+    count: usize,
+    stream: &Stream,
+) -> Result<Offsets<I>> {
+    let offsets = Offsets::new(array, base.offset(), stream)?;
+    if offsets.total() != count {
+        refuse!("the row offsets count {} blocks, but there are {count} block columns", offsets.total());
     }
+    Ok(offsets)
 }
 
-/// Refuses a pattern whose offsets or columns are out of order or out of range.
-pub(super) fn contents<I: SparseIndex>(pattern: &Pattern<I>, stream: &Stream) -> Result<()> {
-    offsets(pattern.row_offsets(), pattern.base(), pattern.block_count(), stream)?;
+/// Refuses a pattern whose columns are out of order or out of range.
+pub(super) fn columns<I: SparseIndex>(pattern: &Pattern<I>, stream: &Stream) -> Result<()> {
     let (offsets, columns, count) = (pattern.row_offsets(), pattern.columns(), pattern.block_count());
     let base = I::from_usize(pattern.base().offset());
     let slot =
@@ -77,32 +89,12 @@ pub(super) fn contents<I: SparseIndex>(pattern: &Pattern<I>, stream: &Stream) ->
     Ok(())
 }
 
-/// The element at `position`, and the one before it if there is one.
-fn read_pair<I: SparseIndex>(array: ArrayView<I>, position: usize, stream: &Stream) -> Result<(Option<I>, I)> {
-    let read = array.slice(position.saturating_sub(1)..position + 1)?.to_vec(stream)?;
-    Ok(((position > 0).then(|| read[0]), read[read.len() - 1]))
-}
-
-fn refuse_offset<I: SparseIndex>(pair: (Option<I>, I), position: usize, base: usize, count: usize) -> Result<()> {
-    match pair {
-        (None, first) if first != I::from_usize(base) => {
-            refuse!("the row offsets start at {first}, but the index base is {base}")
-        }
-        (Some(start), end) if end < start => {
-            refuse!("the row offsets fall from {start} to {end} at block row {}", position - 1 + base)
-        }
-        (_, end) => {
-            let counted = end.to_usize() - base;
-            refuse!("the row offsets count {counted} blocks, but there are {count} block columns")
-        }
-    }
-}
-
 fn refuse_column<I: SparseIndex>(pattern: &Pattern<I>, slot: usize, stream: &Stream) -> Result<()> {
     let (base, width) = (pattern.base().offset(), pattern.block_columns());
     let offsets = pattern.row_offsets().to_vec(stream)?;
     let row = offsets.partition_point(|start| start.to_usize() <= slot + base) - 1 + base;
-    let (before, column) = read_pair(pattern.columns(), slot, stream)?;
+    let read = pattern.columns().slice(slot.saturating_sub(1)..slot + 1)?.to_vec(stream)?;
+    let (before, column) = ((slot > 0).then(|| read[0]), read[read.len() - 1]);
     match before {
         Some(before) if (base..base + width).contains(&column.to_usize()) => {
             if before == column {

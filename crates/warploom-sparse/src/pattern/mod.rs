@@ -15,13 +15,13 @@ use crate::{Base, BlockShape, SparseIndex};
 /// Its row offsets never fall, and each row's block columns rise and lie inside the matrix. It knows the matrix's true
 /// shape, over which the last blocks of a row or column may hang. A clone shares the arrays.
 #[derive(Clone)]
-pub struct Pattern<I = i32>(Arc<Parts<I>>);
+pub struct Pattern<I: SparseIndex = i32>(Arc<Parts<I>>);
 
-struct Parts<I> {
+struct Parts<I: SparseIndex> {
     shape: [usize; 2],
     block: BlockShape,
     base: Base,
-    row_offsets: Array<I>,
+    offsets: Offsets<I>,
     columns: Array<I>,
 }
 
@@ -37,9 +37,10 @@ impl<I: SparseIndex> Pattern<I> {
         columns: Array<I>,
         stream: &Stream,
     ) -> Result<Self> {
-        // SAFETY: it is dropped unless the check passes, and the check trusts nothing.
-        let pattern = unsafe { Self::new_unchecked(shape, block, base, row_offsets, columns, stream) }?;
-        check::contents(&pattern, stream)?;
+        check::arrays(shape, block, base, [row_offsets.view(), columns.view()], stream)?;
+        let (offsets, columns) = (check::offsets(row_offsets, base, columns.len(), stream)?, columns.detached(stream)?);
+        let pattern = Self(Arc::new(Parts { shape, block, base, offsets, columns }));
+        check::columns(&pattern, stream)?;
         Ok(pattern)
     }
 
@@ -70,12 +71,11 @@ impl<I: SparseIndex> Pattern<I> {
         columns: Array<I>,
         stream: &Stream,
     ) -> Result<Self> {
-        check::sizes::<I>(shape, block, base, columns.len())?;
-        check::offset_count(shape, block, row_offsets.len())?;
-        check_packed(row_offsets.view(), "row offsets", stream.device())?;
-        check_packed(columns.view(), "block columns", stream.device())?;
+        check::arrays(shape, block, base, [row_offsets.view(), columns.view()], stream)?;
         let (row_offsets, columns) = (row_offsets.detached(stream)?, columns.detached(stream)?);
-        Ok(Self(Arc::new(Parts { shape, block, base, row_offsets, columns })))
+        // SAFETY: the caller's promise, and they are contiguous and in no recording.
+        let offsets = unsafe { Offsets::new_unchecked(row_offsets, base.offset(), columns.len()) };
+        Ok(Self(Arc::new(Parts { shape, block, base, offsets, columns })))
     }
 
     /// The matrix's true rows and columns, without padding.
@@ -95,7 +95,7 @@ impl<I: SparseIndex> Pattern<I> {
 
     /// The number of rows of blocks.
     pub fn block_rows(&self) -> usize {
-        self.0.row_offsets.len() - 1
+        self.0.offsets.rows()
     }
 
     /// The number of columns of blocks.
@@ -115,7 +115,13 @@ impl<I: SparseIndex> Pattern<I> {
 
     /// Where each block row starts in [`columns`](Self::columns), and where the last ends. They include the base.
     pub fn row_offsets(&self) -> ArrayView<'_, I> {
-        self.0.row_offsets.view()
+        self.0.offsets.view()
+    }
+
+    /// The row offsets as a checked type. `offsets().cut(values).blocks(area)` gives each call of a kernel the values of
+    /// one block row to write.
+    pub fn offsets(&self) -> &Offsets<I> {
+        &self.0.offsets
     }
 
     /// The block column of each stored block. They include the base.
@@ -125,7 +131,7 @@ impl<I: SparseIndex> Pattern<I> {
 
     /// Where the arrays are.
     pub fn device(&self) -> &Device {
-        self.0.row_offsets.device()
+        self.0.offsets.device()
     }
 
     /// Whether the two are clones of one pattern. Equal patterns that were built apart are not.

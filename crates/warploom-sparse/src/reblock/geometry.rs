@@ -15,20 +15,34 @@ pub(crate) struct Axis {
     pub extent: usize,
     pub source: Divider,
     pub target: Divider,
+    /// How many source blocks hold no padding.
+    pub whole_sources: usize,
+    /// Whether positions fit a [`Divider`].
+    narrow: bool,
 }
 
 #[device]
 impl Axis {
     /// The target blocks that a source block overlaps.
     #[inline(always)]
-    pub fn targets(&self, source: usize) -> Range<usize> {
+    pub fn targets<U: Integer>(&self, source: U) -> Range<U> {
         self.overlap(source, self.source, self.target)
     }
 
     /// The source blocks that a target block overlaps.
     #[inline(always)]
-    pub fn sources(&self, target: usize) -> Range<usize> {
+    pub fn sources<U: Integer>(&self, target: U) -> Range<U> {
         self.overlap(target, self.target, self.source)
+    }
+
+    /// The target block that holds a position.
+    #[inline(always)]
+    pub fn target_at(&self, position: usize) -> usize {
+        if self.narrow {
+            self.target.quotient(position as u32) as usize
+        } else {
+            position / self.target.divisor as usize
+        }
     }
 
     /// The side of a source block, without its padding.
@@ -39,22 +53,23 @@ impl Axis {
     }
 
     #[inline(always)]
-    fn overlap(&self, block: usize, own: Divider, other: Divider) -> Range<usize> {
-        if self.extent < NARROW {
-            let start = block as u32 * own.divisor;
+    fn overlap<U: Integer>(&self, block: U, own: Divider, other: Divider) -> Range<U> {
+        if self.narrow {
+            let start = block.to_u64() as u32 * own.divisor;
             let last = (start + own.divisor).min(self.extent as u32) - 1;
-            other.quotient(start) as usize..(other.quotient(last) + 1) as usize
+            U::from_u64(other.quotient(start) as u64)..U::from_u64((other.quotient(last) + 1) as u64)
         } else {
-            let start = block * own.divisor as usize;
+            let start = block.to_usize() * own.divisor as usize;
             let last = (start + own.divisor as usize).min(self.extent) - 1;
-            start / other.divisor as usize..last / other.divisor as usize + 1
+            U::from_usize(start / other.divisor as usize)..U::from_usize(last / other.divisor as usize + 1)
         }
     }
 }
 
 impl Axis {
     fn new(extent: usize, source: usize, target: usize) -> Self {
-        Self { extent, source: Divider::new(source), target: Divider::new(target) }
+        let (whole_sources, narrow) = (extent / source, extent < NARROW);
+        Self { extent, source: Divider::new(source), target: Divider::new(target), whole_sources, narrow }
     }
 
     /// The side of a source block and of a target block.
@@ -94,6 +109,22 @@ impl Geometry {
             rows: Axis::new(rows, source.rows(), target.rows()),
             columns: Axis::new(columns, source.columns(), target.columns()),
         }
+    }
+}
+
+#[device]
+impl Geometry {
+    /// Whether 32-bit arithmetic serves both axes.
+    #[inline(always)]
+    pub fn is_narrow(&self) -> bool {
+        self.rows.narrow & self.columns.narrow
+    }
+
+    /// The same, for a kernel that is given [`is_narrow`](Self::is_narrow) as a constant, and so drops the other case.
+    #[inline(always)]
+    pub fn assuming(mut self, narrow: bool) -> Self {
+        (self.rows.narrow, self.columns.narrow) = (narrow, narrow);
+        self
     }
 }
 

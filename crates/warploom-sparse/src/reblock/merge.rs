@@ -1,4 +1,4 @@
-//! Re-blocking for a CPU: each target row merges the source rows that it overlaps, and keeps nothing between steps.
+//! The pattern of a re-blocking on a CPU: each target row merges the source rows that it overlaps.
 
 use std::ops::Range;
 
@@ -6,7 +6,7 @@ use warploom::Result;
 use warploom::prelude::*;
 
 use super::counts::accumulate;
-use super::geometry::{Geometry, Strides, Transfer};
+use super::geometry::Geometry;
 use crate::{Pattern, PatternView, SparseIndex};
 
 /// The target rows that one call merges in turn, with one set of cursors.
@@ -31,7 +31,7 @@ impl Cursor {
     }
 }
 
-/// Gives `visit` the block columns of a target row, as rising runs.
+/// Gives `visit` the block columns of a target row, as rising runs. A run may be empty, but not the first.
 #[device]
 #[inline(always)]
 fn merge_row<I: SparseIndex>(
@@ -43,11 +43,22 @@ fn merge_row<I: SparseIndex>(
 ) {
     let (feeding, columns) = (geometry.rows.sources(row), geometry.columns);
     let mut reached = 0;
-    if feeding.len() == 1 {
-        for slot in source.row(feeding.start) {
-            let run = columns.targets(source.column(slot));
+    if feeding.len() <= 2 {
+        // Which of two rows goes next is often a toss-up, so both steps are arithmetic and not branches.
+        let (middle, end) = (source.start(feeding.start + 1), source.start(feeding.end));
+        let (mut upper, mut lower) = (source.start(feeding.start), middle);
+        let mut take = |column: usize| {
+            let run = columns.targets(column);
             visit(run.start.max(reached)..run.end);
             reached = run.end;
+        };
+        while (upper < middle) & (lower < end) {
+            let (first, second) = (source.column(upper), source.column(lower));
+            take(first.min(second));
+            (upper, lower) = (upper + (first <= second) as usize, lower + (second <= first) as usize);
+        }
+        for slot in if upper < middle { upper..middle } else { lower..end } {
+            take(source.column(slot));
         }
         return;
     }
@@ -107,109 +118,16 @@ unsafe fn list_rows<I: SparseIndex>(
     let mut slot = (offsets[first] - base).to_usize();
     for row in first..(offsets.len() - 1).min(first + BATCH) {
         merge_row(row, source, geometry, cursors, |run| {
-            for column in run {
-                // SAFETY: the row has as many columns as were counted, so the slot is its own.
-                unsafe { columns.write([slot], I::from_usize(column) + base) };
-                slot += 1;
+            // SAFETY: the row has as many columns as were counted, so the slots are its own. An empty run writes the
+            // last column again, which is cheaper than a branch.
+            unsafe {
+                for column in run.start..run.end - 1 {
+                    columns.write([slot + (column - run.start)], I::from_usize(column) + base);
+                }
+                slot += run.end - run.start;
+                columns.write([slot - 1], I::from_usize(run.end - 1) + base);
             }
         });
-    }
-}
-
-/// What a source row gives to a target row.
-#[device]
-struct Strip {
-    slots: Range<usize>,
-    height: usize,
-    /// Where the strip starts in a source block and in a target block.
-    from: usize,
-    to: usize,
-}
-
-/// Copies a strip of source blocks into the blocks of a target row, which are in `row_columns`.
-#[device]
-#[inline(always)]
-#[allow(clippy::too_many_arguments)]
-fn copy_strip<T: Number, I: SparseIndex>(
-    strip: Strip,
-    source: PatternView<I>,
-    values: &[T],
-    (row_columns, base): (&[I], I),
-    row_values: &mut [T],
-    geometry: Geometry,
-    (from, to): (Strides, Strides),
-    single: bool,
-) {
-    let (from_side, to_side) = (geometry.columns.source.divisor as usize, geometry.columns.target.divisor as usize);
-    let mut block = 0;
-    for slot in strip.slots {
-        let column = source.column(slot);
-        let first = geometry.columns.targets(column).start;
-        let stored = I::from_usize(first) + base;
-        block += (row_columns[block] < stored) as usize;
-        while row_columns[block] < stored {
-            block += 1;
-        }
-        let mut across = column * from_side - first * to_side;
-        let mut read = slot * from.block as usize + strip.from;
-        let mut write = block * to.block as usize + strip.to;
-        if single {
-            row_values[write + across * to.across as usize] = values[read];
-            continue;
-        }
-        for _ in 0..geometry.columns.source_side(column) {
-            for i in 0..strip.height {
-                row_values[write + across * to.across as usize + i * to.down as usize] =
-                    values[read + i * from.down as usize];
-            }
-            (read, across) = (read + from.across as usize, across + 1);
-            if across == to_side {
-                (write, across) = (write + to.block as usize, 0);
-            }
-        }
-    }
-}
-
-/// # Safety
-///
-/// `offsets` never fall, and `target` is contiguous.
-#[kernel]
-unsafe fn copy_rows<T: Number, I: SparseIndex>(
-    #[index] row: usize,
-    target: Scatter<T>,
-    offsets: &[I],
-    columns: &[I],
-    source: PatternView<I>,
-    values: &[T],
-    geometry: Geometry,
-    strides: (Strides, Strides),
-) {
-    let ((from, to), base) = (strides, offsets[0]);
-    let (start, end) = ((offsets[row] - base).to_usize(), (offsets[row + 1] - base).to_usize());
-    if start == end {
-        return;
-    }
-    let (first, length) = (start * to.block as usize, (end - start) * to.block as usize);
-    // SAFETY: the last value is in bounds, and no other row has these blocks.
-    let row_values = unsafe {
-        target.address([first + length - 1]);
-        std::slice::from_raw_parts_mut(target.address([first]), length)
-    };
-    row_values.fill(T::ZERO);
-    let rows = geometry.rows;
-    let top = row * rows.target.divisor as usize;
-    for feeder in rows.sources(row) {
-        let feeder_top = feeder * rows.source.divisor as usize;
-        let upper = top.max(feeder_top);
-        let lower = (top + rows.target.divisor as usize).min(feeder_top + rows.source_side(feeder));
-        let strip = Strip {
-            slots: source.row(feeder),
-            height: lower - upper,
-            from: (upper - feeder_top) * from.down as usize,
-            to: (upper - top) * to.down as usize,
-        };
-        let single = from.block == 1;
-        copy_strip(strip, source, values, (&columns[start..end], base), row_values, geometry, strides, single);
     }
 }
 
@@ -251,21 +169,4 @@ pub(super) unsafe fn write_columns<I: SparseIndex>(
 ) -> Result<()> {
     // SAFETY: the caller's promise.
     unsafe { list_rows(&mut cursors(geometry, stream)?, columns, offsets, source, *geometry).run(stream) }
-}
-
-/// Writes the target's values.
-///
-/// # Safety
-///
-/// As for [`write_columns`], and the target's values are contiguous.
-pub(super) unsafe fn write_values<T: Number, I: SparseIndex>(
-    source: &Pattern<I>,
-    geometry: &Geometry,
-    [offsets, columns]: [ArrayView<I>; 2],
-    Transfer { source: values, from, target, to }: Transfer<T>,
-    stream: &Stream,
-) -> Result<()> {
-    // SAFETY: the caller's promise.
-    let launch = unsafe { copy_rows(target, offsets, columns, source, values, *geometry, (from, to)) };
-    launch.over(offsets.len() - 1).run(stream)
 }

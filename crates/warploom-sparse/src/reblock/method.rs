@@ -6,7 +6,9 @@ use warploom::prelude::*;
 use super::geometry::{Geometry, Strides, Transfer};
 use super::pairs::Pairs;
 use super::placement::LONGEST_SIDE;
-use super::{merge, scatter};
+use super::schedule::Schedule;
+use super::tiles::Tiles;
+use super::{merge, strips};
 use crate::pattern::{check, check_packed};
 use crate::{Format, Pattern, SparseIndex};
 
@@ -16,7 +18,7 @@ enum Method<I> {
 }
 
 /// A source pattern whose target blocks have been counted.
-pub(super) struct Counted<I> {
+pub(super) struct Counted<I: SparseIndex> {
     pub source: Pattern<I>,
     pub format: Format,
     geometry: Geometry,
@@ -68,6 +70,8 @@ impl<I: SparseIndex> Counted<I> {
         }
     }
 
+    /// Writes the target's block columns.
+    ///
     /// # Safety
     ///
     /// `offsets` are those that came with it.
@@ -77,6 +81,26 @@ impl<I: SparseIndex> Counted<I> {
             // SAFETY: the caller's promise.
             Method::Merge => unsafe { merge::write_columns(source, geometry, offsets, columns, stream) },
             Method::Pairs(pairs) => pairs.write_columns(source, geometry, base_of(self.format), columns, stream),
+        }
+    }
+
+    /// Waits for the target's indices, and makes them a pattern.
+    ///
+    /// # Safety
+    ///
+    /// They are the row offsets that came with it, and exactly the columns that it wrote.
+    pub unsafe fn finish(&self, offsets: Array<I>, columns: Array<I>, stream: &Stream) -> Result<Pattern<I>> {
+        let Format { block, base, .. } = self.format;
+        stream.synchronize()?;
+        // SAFETY: the caller's promise, and no launch was skipped.
+        unsafe { Pattern::new_unchecked(self.source.shape(), block, base, offsets, columns, stream) }
+    }
+
+    /// What a pass over the values of up to `blocks` target blocks needs besides, if anything.
+    pub fn schedule(&self, blocks: usize, stream: &Stream) -> Result<Option<Schedule>> {
+        match &self.method {
+            Method::Merge => Ok(None),
+            Method::Pairs(pairs) => Schedule::new(pairs, &self.geometry, blocks, stream).map(Some),
         }
     }
 
@@ -95,20 +119,53 @@ impl<I: SparseIndex> Counted<I> {
         Ok(Transfer { source, from, target, to })
     }
 
+    /// Writes the target's values.
+    ///
     /// # Safety
     ///
-    /// `indices` are the row offsets that came with it and the columns that it wrote, and it made `transfer`.
+    /// `indices` are the row offsets that came with it and the columns that it wrote. It made `schedule` and
+    /// `transfer`, and they have room for all blocks.
     pub unsafe fn write_values<T: Number>(
         &self,
         indices: [ArrayView<I>; 2],
+        schedule: Option<&Schedule>,
         transfer: Transfer<T>,
         stream: &Stream,
     ) -> Result<()> {
-        match &self.method {
-            // SAFETY: the caller's promise.
-            Method::Merge => unsafe { merge::write_values(&self.source, &self.geometry, indices, transfer, stream) },
-            Method::Pairs(pairs) => scatter::write_values(pairs, &self.geometry, transfer, stream),
+        // SAFETY: the caller's promise.
+        unsafe {
+            match (&self.method, schedule) {
+                (Method::Pairs(pairs), Some(schedule)) => self.tiles(pairs, schedule).write(None, transfer, stream),
+                _ => strips::write_values(&self.source, &self.geometry, indices, transfer, stream),
+            }
         }
+    }
+
+    /// Writes the target's block columns and values.
+    ///
+    /// # Safety
+    ///
+    /// `offsets` are those that came with it, and it made `transfer`. The target's values have room for as many blocks
+    /// as `columns`, which is contiguous. That is room for all, or else the stream has a fault.
+    pub unsafe fn write_all<T: Number>(
+        &self,
+        offsets: ArrayView<I>,
+        mut columns: ArrayViewMut<I>,
+        transfer: Transfer<T>,
+        stream: &Stream,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if let (Method::Pairs(pairs), Some(schedule)) = (&self.method, self.schedule(columns.len(), stream)?) {
+                return self.tiles(pairs, &schedule).write(Some(columns), transfer, stream);
+            }
+            self.write_columns(offsets, columns.view_mut(), stream)?;
+            self.write_values([offsets, columns.view()], None, transfer, stream)
+        }
+    }
+
+    fn tiles<'a>(&'a self, pairs: &'a Pairs<I>, schedule: &'a Schedule) -> Tiles<'a, I> {
+        Tiles { pairs, schedule, source: &self.source, geometry: &self.geometry, base: base_of(self.format) }
     }
 }
 

@@ -3,6 +3,7 @@
 use warploom::prelude::*;
 
 use super::geometry::{Geometry, Strides};
+use crate::divider::Divider;
 
 /// The bits of each of a placement's two distances.
 const DISTANCE_BITS: u32 = 15;
@@ -20,22 +21,21 @@ pub(super) const LONGEST_SIDE: usize = 1 << (DISTANCE_BITS - 1);
 #[derive(Clone, Copy)]
 pub(super) struct Placement(u32);
 
-impl Placement {
-    /// Of a source block that is wholly above its target row, and so gives it nothing.
-    pub const NOWHERE: Self = Self(0);
-}
+// SAFETY: it is an integer. Zero is a source block that is wholly above its target row, and so gives it nothing.
+unsafe impl warploom::Zeroable for Placement {}
 
 #[device]
 impl Placement {
     /// Of the source block in `[row, column]`, whose target blocks are in `target_row` and end before `target_end`.
     #[inline(always)]
-    pub fn new([row, column]: [usize; 2], [target_row, target_end]: [usize; 2], geometry: Geometry) -> Self {
+    pub fn new<U: Integer>([row, column]: [U; 2], [target_row, target_end]: [U; 2], geometry: Geometry) -> Self {
         let Geometry { rows, columns } = geometry;
-        let (bottom, left) = ((row + 1) * rows.source.divisor as usize, column * columns.source.divisor as usize);
-        let depth = (bottom - target_row * rows.target.divisor as usize) as u32;
-        let reach = (target_end * columns.target.divisor as usize - left) as u32;
-        let last_row = if bottom > rows.extent { LAST_ROW } else { 0 };
-        let last_column = if left + columns.source.divisor as usize > columns.extent { LAST_COLUMN } else { 0 };
+        // The distances are short, so the low bits of the positions give them.
+        let edge = |block: U, side: Divider| (block.to_u64() as u32).wrapping_mul(side.divisor);
+        let depth = edge(row + U::ONE, rows.source).wrapping_sub(edge(target_row, rows.target));
+        let reach = edge(target_end, columns.target).wrapping_sub(edge(column, columns.source));
+        let last_row = if row == U::from_usize(rows.whole_sources) { LAST_ROW } else { 0 };
+        let last_column = if column == U::from_usize(columns.whole_sources) { LAST_COLUMN } else { 0 };
         Self(depth | reach << DISTANCE_BITS | last_row | last_column)
     }
 
@@ -47,17 +47,20 @@ impl Placement {
     }
 }
 
-/// One value's move.
+/// The most values in a [`Move`].
+pub(super) const MOST_ROWS: usize = 4;
+
+/// A few values of one column of a pair, which go to one column of one target block.
 #[device]
 #[derive(Clone, Copy)]
 pub(super) struct Move {
-    /// Whether there is such a value. If not, the rest means nothing.
-    pub exists: bool,
-    /// Its place in its source block.
+    /// How many there are, if that is less than [`Mover::rows`]. Unless it is positive, the rest means nothing.
+    pub rows: i32,
+    /// The first one's place in its source block.
     pub from: u32,
-    /// How many blocks its target block is before the pair's last one.
+    /// How many blocks their target block is before the pair's last one.
     pub back: u32,
-    /// Its place in its target block.
+    /// The first one's place in its target block.
     pub to: u32,
 }
 
@@ -68,38 +71,47 @@ pub(super) struct Mover {
     pub geometry: Geometry,
     pub from: Strides,
     pub to: Strides,
-    /// The most rows and columns of values in a pair.
-    pub window: [u32; 2],
+    /// The values in a full move.
+    pub rows: u32,
+    /// The most moves of a pair.
+    pub moves: Divider,
     /// The rows and columns of the last source blocks, without padding.
     last: [u32; 2],
 }
 
 impl Mover {
     pub fn new(geometry: Geometry, from: Strides, to: Strides) -> Self {
-        let Geometry { rows, columns } = geometry;
-        let window = [rows.source.divisor.min(rows.target.divisor), columns.source.divisor];
-        let last = [rows, columns].map(|axis| (axis.extent % axis.sides()[0]) as u32);
-        Self { geometry, from, to, window, last }
+        let ([source_height, target_height], [width, _]) = (geometry.rows.sides(), geometry.columns.sides());
+        let height = source_height.min(target_height);
+        let bands = height.div_ceil(MOST_ROWS);
+        let last = [geometry.rows, geometry.columns].map(|axis| (axis.extent % axis.sides()[0]) as u32);
+        Self { geometry, from, to, rows: height.div_ceil(bands) as u32, moves: Divider::new(bands * width), last }
     }
 }
 
 #[device]
 impl Mover {
-    /// The move of the value in row `i` and column `j` of a pair's window.
+    /// The row and column, among a pair's values, at which one of its moves starts.
     #[inline(always)]
-    pub fn locate(&self, placement: Placement, i: u32, j: u32) -> Move {
+    pub fn start_of(&self, number: u32) -> [u32; 2] {
+        let width = self.geometry.columns.source;
+        let band = width.quotient(number);
+        [band * self.rows, number - band * width.divisor]
+    }
+
+    /// The move that starts in row `i` and column `j` of a pair's values.
+    #[inline(always)]
+    pub fn locate(&self, placement: Placement, [i, j]: [u32; 2]) -> Move {
         let (Geometry { rows, columns }, bits) = (self.geometry, placement.0);
-        let (depth, reach) = (bits & DISTANCE, bits >> DISTANCE_BITS & DISTANCE);
+        let (depth, reach) = (bits & DISTANCE, (bits >> DISTANCE_BITS & DISTANCE).wrapping_sub(j));
         let target_row = depth.max(rows.source.divisor) - rows.source.divisor + i;
         let source_row = target_row + rows.source.divisor - depth;
         let height = if bits & LAST_ROW != 0 { self.last[0] } else { rows.source.divisor };
-        let inside = (source_row < height) & ((bits & LAST_COLUMN == 0) | (j < self.last[1]));
-        let from_right = reach.wrapping_sub(j + 1);
-        let back = columns.target.quotient(from_right);
-        let target_column =
-            back.wrapping_add(1).wrapping_mul(columns.target.divisor).wrapping_sub(reach.wrapping_sub(j));
+        let left = (height as i32 - source_row as i32).min(rows.target.divisor as i32 - target_row as i32);
+        let back = columns.target.quotient(reach.wrapping_sub(1));
+        let target_column = back.wrapping_add(1).wrapping_mul(columns.target.divisor).wrapping_sub(reach);
         Move {
-            exists: inside & (target_row < rows.target.divisor),
+            rows: if (bits & LAST_COLUMN == 0) | (j < self.last[1]) { left } else { 0 },
             from: source_row * self.from.down + j * self.from.across,
             back,
             to: (target_row * self.to.down).wrapping_add(target_column.wrapping_mul(self.to.across)),

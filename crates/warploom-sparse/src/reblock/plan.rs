@@ -4,6 +4,7 @@ use warploom::Result;
 use warploom::prelude::*;
 
 use super::method::Counted;
+use super::schedule::Schedule;
 use crate::{BlockMatrix, Format, Pattern, SparseIndex};
 
 /// Re-blocks any matrix of one pattern. A refresh is one pass over the values, allocates nothing, and can be recorded.
@@ -22,8 +23,9 @@ use crate::{BlockMatrix, Format, Pattern, SparseIndex};
 /// assert_eq!(blocks.values().to_vec(&stream)?, [7.0, 0.0, 0.0, 0.0, 0.0, 0.0, 7.0, 0.0]);
 /// # Ok::<(), warploom::Error>(())
 /// ```
-pub struct ReblockPlan<I = i32> {
+pub struct ReblockPlan<I: SparseIndex = i32> {
     counted: Counted<I>,
+    schedule: Option<Schedule>,
     target: Pattern<I>,
 }
 
@@ -31,14 +33,14 @@ impl<I: SparseIndex> ReblockPlan<I> {
     /// Works out the pattern that `source` has in another format, and waits for it.
     pub fn new(source: &Pattern<I>, format: Format, stream: &Stream) -> Result<Self> {
         let (counted, offsets, count) = Counted::on_host(source, format, stream)?;
-        // SAFETY: the offsets came with the count. Every column is written, in order, unless the wait fails.
+        let schedule = counted.schedule(count, stream)?;
+        // SAFETY: the offsets came with the count, and every column is written.
         let target = unsafe {
             let mut columns = Array::uninitialized(count, stream)?;
             counted.write_columns(offsets.view(), columns.view_mut(), stream)?;
-            stream.synchronize()?;
-            Pattern::new_unchecked(source.shape(), format.block, format.base, offsets, columns, stream)?
+            counted.finish(offsets, columns, stream)?
         };
-        Ok(Self { counted, target })
+        Ok(Self { counted, schedule, target })
     }
 
     /// The pattern that it converts to.
@@ -48,7 +50,7 @@ impl<I: SparseIndex> ReblockPlan<I> {
 
     /// The device memory that it holds beside the two patterns.
     pub fn extra_bytes(&self) -> usize {
-        self.counted.bytes()
+        self.counted.bytes() + self.schedule.as_ref().map_or(0, Schedule::bytes)
     }
 
     /// Converts a matrix of the source pattern into a new one, and waits for it.
@@ -89,6 +91,13 @@ impl<I: SparseIndex> ReblockPlan<I> {
             refuse!("the target pattern has {needed} values, but there is room for {given}");
         }
         // SAFETY: the target's indices are those that the count led to.
-        unsafe { self.counted.write_values([self.target.row_offsets(), self.target.columns()], transfer, stream) }
+        unsafe {
+            self.counted.write_values(
+                [self.target.row_offsets(), self.target.columns()],
+                self.schedule.as_ref(),
+                transfer,
+                stream,
+            )
+        }
     }
 }

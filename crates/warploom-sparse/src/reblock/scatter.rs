@@ -23,18 +23,19 @@ fn clear_blocks<T: Number, I: SparseIndex>(
 
 #[kernel]
 fn scatter_values<T: Number, I: SparseIndex>(
-    #[index] [pair, i, j]: [usize; 3],
+    #[index] [pair, number]: [usize; 2],
     target: Scatter<T>,
     pairs: PairsView<I>,
     values: &[T],
     mover: Mover,
 ) {
-    let step = mover.locate(pairs.placements[pair], i as u32, j as u32);
-    if step.exists {
-        let value = values[pairs.sources[pair].to_usize() * mover.from.block as usize + step.from as usize];
-        let block = pairs.ends[pair].to_usize() - 1 - step.back as usize;
+    let step = mover.locate(pairs.placements[pair], mover.start_of(number as u32));
+    for row in 0..step.rows.clamp(0, mover.rows as i32) as u32 {
+        let from = pairs.sources[pair].to_usize() * mover.from.block as usize;
+        let to = (pairs.ends[pair].to_usize() - 1 - step.back as usize) * mover.to.block as usize;
+        let value = values[from + (step.from + row * mover.from.down) as usize];
         // SAFETY: an entry of the matrix is in one pair, and has one place in the target.
-        unsafe { target.write([block * mover.to.block as usize + step.to as usize], value) };
+        unsafe { target.write([to + (step.to + row * mover.to.down) as usize], value) };
     }
 }
 
@@ -47,6 +48,5 @@ pub(super) fn write_values<T: Number, I: SparseIndex>(
 ) -> Result<()> {
     let (mover, capacity) = (Mover::new(*geometry, from, to), target.len());
     clear_blocks(&mut target, pairs, to.block).over(capacity).run(stream)?;
-    let [height, width] = mover.window.map(|side| side as usize);
-    scatter_values(target, pairs, source, mover).over([pairs.len(), height, width]).run(stream)
+    scatter_values(target, pairs, source, mover).over([pairs.len(), mover.moves.divisor as usize]).run(stream)
 }

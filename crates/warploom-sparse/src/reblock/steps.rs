@@ -8,7 +8,7 @@ use crate::pattern::{check, check_packed};
 use crate::{BlockMatrix, Format, Pattern, SparseIndex};
 
 /// A re-blocking that has counted its blocks and written its row offsets, and is ready to fill the other arrays.
-pub struct Reblocking<I = i32> {
+pub struct Reblocking<I: SparseIndex = i32> {
     counted: Counted<I>,
     /// Its own copy, which the caller cannot change between the steps.
     row_offsets: Array<I>,
@@ -74,7 +74,7 @@ impl<I: SparseIndex> Reblocking<I> {
         values: impl Into<ArrayViewMut<'a, T>>,
         stream: &Stream,
     ) -> Result<()> {
-        let (counted, offsets, mut columns) = (&self.counted, self.row_offsets.view(), columns.into());
+        let (counted, offsets, columns) = (&self.counted, self.row_offsets.view(), columns.into());
         counted.check_source(source.pattern())?;
         check_packed(columns.view(), "block columns", source.device())?;
         let transfer = counted.transfer((source.values(), source.layout()), (values.into(), counted.format.layout))?;
@@ -84,10 +84,7 @@ impl<I: SparseIndex> Reblocking<I> {
             Some(_) => {}
             None => check_room(offsets, room).run(stream)?,
         }
-        // SAFETY: the offsets came with the count, and the columns are borrowed until both passes are queued.
-        unsafe {
-            counted.write_columns(offsets, columns.view_mut(), stream)?;
-            counted.write_values([offsets, columns.view()], transfer, stream)
-        }
+        // SAFETY: the offsets came with the count, and the room was just checked.
+        unsafe { counted.write_all(offsets, columns.sliced(0..self.count.unwrap_or(room))?, transfer, stream) }
     }
 }

@@ -66,7 +66,7 @@ on_every_device! {
 
         let falling = Array::from_slice(&[1, 4, 2, 5], stream)?;
         let error = BlockMatrix::<f64>::from_unsorted([3, 6], format, &falling, &columns, &values, stream).unwrap_err();
-        assert!(error.to_string().contains("row offsets"), "{error}");
+        assert!(error.to_string().contains("offset 2 is 2 and the one before it is 4"), "{error}");
         Ok(())
     }
 

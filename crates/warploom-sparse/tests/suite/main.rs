@@ -4,3 +4,4 @@ mod construct;
 mod matrix;
 mod oracle;
 mod reblock;
+mod scipy;

@@ -10,6 +10,11 @@ fn entry(#[index] [row, column]: [usize; 2], dense: &mut f64, matrix: MatrixView
     *dense = matrix.get(row, column);
 }
 
+#[kernel]
+fn number_rows(#[index] block_row: usize, values: &mut [f64]) {
+    values.fill(block_row as f64);
+}
+
 /// `[[1, 3, 5], [2, 4, 6], [0, 0, 7]]` in column-major 2x2 blocks from base 1, with NaN as padding.
 fn padded(stream: &Stream) -> Result<BlockMatrix<f64>> {
     let (format, pad) = (Format::blocks(2, 2)?.with_layout(Order::ColumnMajor).with_base(Base::One), f64::NAN);
@@ -22,6 +27,14 @@ on_every_device! {
         let mut dense = Array::zeros([3, 3], stream)?;
         entry(&mut dense, &padded(stream)?).run(stream)?;
         assert_eq!(dense.to_vec(stream)?, [1.0, 3.0, 5.0, 2.0, 4.0, 6.0, 0.0, 0.0, 7.0]);
+        Ok(())
+    }
+
+    fn a_kernel_owns_the_values_of_a_block_row(stream: &Stream) -> Result<()> {
+        let mut matrix = padded(stream)?;
+        let (pattern, values) = matrix.parts_mut();
+        number_rows(pattern.offsets().cut(values).blocks(pattern.block().area())).run(stream)?;
+        assert_eq!(matrix.values().to_vec(stream)?, [&[0.0; 8][..], &[1.0; 4]].concat());
         Ok(())
     }
 
@@ -38,9 +51,9 @@ on_every_device! {
     fn bad_patterns_are_refused_with_their_row(stream: &Stream) {
         let cases: [(Base, &[i32], &[i32], &str); 11] = [
             (Base::Zero, &[0, 1], &[0], "need 3 row offsets, but there are 2"),
-            (Base::Zero, &[1, 1, 2], &[0, 1], "start at 1, but the index base is 0"),
-            (Base::Zero, &[0, 2, 1], &[0], "fall from 2 to 1 at block row 1"),
-            (Base::Zero, &[0, -1, 1], &[0], "fall from 0 to -1 at block row 0"),
+            (Base::Zero, &[1, 1, 2], &[0, 1], "first offset is 1, but with an index base of 0"),
+            (Base::Zero, &[0, 2, 1], &[0], "offset 2 is 1 and the one before it is 2"),
+            (Base::Zero, &[0, -1, 1], &[0], "offset 1 is -1 and the one before it is 0"),
             (Base::Zero, &[0, 1, 2], &[0, 1, 0, 0], "count 2 blocks, but there are 4 block columns"),
             (Base::Zero, &[0, 1, 9], &[0, 1], "count 9 blocks, but there are 2 block columns"),
             (Base::Zero, &[0, 1, 3], &[2, 1, 0], "block row 1 has block column 0 after 1"),
