@@ -33,6 +33,7 @@ pub mod atomic;
 mod backend;
 mod device;
 mod error;
+mod graph;
 pub mod lang;
 mod launch;
 mod offsets;
@@ -50,11 +51,14 @@ pub use atomic::{Atomic, AtomicInteger, Summand};
 pub use bytemuck::Zeroable;
 pub use device::{Device, Finding};
 pub use error::{Error, Result};
+pub use graph::WorkGraph;
 pub use lang::{Complex, DeviceType, Element, Fault, Field, Integer, Number, Ordered, Real, bf16, c32, c64, f16};
+pub use launch::GraphLaunch;
 pub use launch::{Bounds, Kernel, Launch, Pending, Report, Scan, Scanning};
 pub use offsets::{OffsetInteger, Offsets, Spans};
 pub use parameter::{Accumulate, Atomics, Coordinates, Cut, Position, Scratch, Tile, Tiles};
 pub use parameter::{Arg, Binding, Constant, LaunchIndex, Row, Scatter, Slice, SliceMut, View, ViewList, ViewMut};
+pub use parameter::{InputViews, Inputs};
 pub use policy::{BlockReduce, BlockReduceAtomic, Grid, GridStride, Merge, Policy, ThreadDirect, Tiling};
 pub use reducer::{All, Any, BitAnd, BitOr, BitXor, Count, Extreme, Max, MaxAt, Min, MinAt, Product, Reducer, Sum};
 pub use stream::{Event, Recording, Stream};
@@ -75,6 +79,7 @@ pub mod prelude {
     pub use crate::{BlockReduce, BlockReduceAtomic, GridStride, Policy, ThreadDirect, Tiling};
     pub use crate::{Complex, Element, Field, Integer, Number, Ordered, Real, bf16, c32, c64, f16};
     pub use crate::{Device, Max, Min, Reducer, Stream, Sum};
+    pub use crate::{InputViews, Inputs, WorkGraph};
     pub use crate::{OffsetInteger, Offsets, Private, Scratch, Spans, Team, Thread, Tile};
 }
 

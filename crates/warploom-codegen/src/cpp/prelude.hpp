@@ -25,4 +25,10 @@ template <class T> WL_FN T* slots_like(T*) {
 
 template <class Cx> WL_FN u32 team_size(Cx& cx) { return team_size_of(cx); }
 
+// A work graph's mail, which its skeleton delivers.
+template <class T> WL_FN T blank(const T*) { return T{}; }
+template <class Cx, class Places, class T> WL_FN bool receive(Cx& cx, const u64* state, const Places& places, T* into) {
+    return receive_mail(cx, state, places, into);
+}
+
 }  // namespace wl

@@ -4,6 +4,7 @@
 //! share of the points and hands each result to a sink. A pattern adds its own fields and its entry point.
 
 mod for_each;
+mod graph;
 mod mapping;
 mod parameters;
 mod reduce;
@@ -17,6 +18,7 @@ mod writer;
 use std::fmt;
 
 pub use for_each::for_each;
+pub use graph::{GRAPH_HEADER_BYTES, GRAPH_THREADS, NO_LEVEL, Pacing, graph};
 pub use mapping::{Axis, Group, Mapping, Span, Tile};
 pub use reduce::{Destination, Merging, Reduction, reduce};
 pub use scan::{ScanTiles, scan};

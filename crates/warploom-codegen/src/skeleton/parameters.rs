@@ -56,7 +56,7 @@ impl Parameters {
         }
         let mut constants = kernel.constants;
         for (number, (leaf, &hint)) in kernel.leaves.iter().zip(kernel.hints).enumerate() {
-            let name = format!("{}_{number}", identifier(&leaf.path.to_string()));
+            let name = member(leaf, number);
             lines.extend(this.leaf(leaf, &name, hint, &mut constants, &kernel.mapping, unit));
         }
 
@@ -141,6 +141,11 @@ impl Parameters {
         unit.function(&format!("locate_{name}"), program);
         format!("if (!locate_{name}(cx, {target}, arguments.{name}, point, {hint})) return false;")
     }
+}
+
+/// What a leaf is called in `Arguments`.
+pub(super) fn member(leaf: &Leaf, number: usize) -> String {
+    format!("{}_{number}", identifier(&leaf.path.to_string()))
 }
 
 fn index(target: &str, ty: &Type, unit: &mut Unit) -> Vec<String> {

@@ -33,6 +33,7 @@ WL_FN u32 shuffle_down(u32 value, u32 distance) { return __shfl_down_sync(~0u, v
 WL_FN u32 shuffle_up(u32 value, u32 distance) { return __shfl_up_sync(~0u, value, distance); }
 WL_FN u32 shuffle_xor(u32 value, u32 mask) { return __shfl_xor_sync(~0u, value, mask); }
 WL_FN u64 ballot(bool vote) { return __ballot_sync(~0u, vote); }
+WL_FN bool any_here(bool vote) { return __any_sync(__activemask(), vote); }
 
 template <int size> struct WordOf;
 template <> struct WordOf<4> { typedef u32 Type; };

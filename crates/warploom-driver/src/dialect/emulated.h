@@ -118,6 +118,7 @@ WL_SHIM u8* scratch() { return shim::context->scratch; }
 WL_SHIM void barrier(WL_LINE) { shim::suspend(shim::BARRIER, line); }
 WL_SHIM bool barrier_any(bool vote, WL_LINE) { return shim::suspend(shim::BARRIER_ANY, line, vote); }
 WL_SHIM u64 ballot(bool vote, WL_LINE) { return shim::suspend(shim::BALLOT, line, vote); }
+WL_SHIM bool any_here(bool vote) { return vote; }
 WL_SHIM u32 shuffle(u32 value, u32 lane, WL_LINE) {
     return u32(shim::suspend(shim::SHUFFLE, line, value, lane % wave_width()));
 }

@@ -34,6 +34,7 @@ WL_FN u32 shuffle_down(u32 value, u32 distance) { return __shfl_down(value, dist
 WL_FN u32 shuffle_up(u32 value, u32 distance) { return __shfl_up(value, distance, WL_WAVE_WIDTH); }
 WL_FN u32 shuffle_xor(u32 value, u32 mask) { return __shfl_xor(value, int(mask % WL_WAVE_WIDTH), WL_WAVE_WIDTH); }
 WL_FN u64 ballot(bool vote) { return __ballot(vote); }
+WL_FN bool any_here(bool vote) { return __any(vote); }
 
 // The agent is the whole GPU, which on gfx942 spans several L2 caches. Float sums are left to the
 // compiler's safe form, since gfx90a's own instruction does nothing on fine-grained memory.

@@ -8,7 +8,7 @@ use crate::backend::gpu::{Plan, Variant};
 use crate::policy::Pattern;
 use crate::{Policy, Result, Stream};
 
-pub(super) const NEEDS: Needs = Needs { helpers: Vec::new, row_major: false };
+pub(super) const NEEDS: Needs = Needs { helpers: Vec::new, row_major: false, graph: false };
 
 impl<K: Kernel<Output = ()>, P: Policy> Launch<K, P> {
     /// Calls the kernel once for each index, in no promised order.

@@ -6,6 +6,7 @@
 mod arrange;
 mod bounds;
 mod for_each;
+mod graph;
 mod instance;
 mod kernel;
 mod pending;
@@ -19,6 +20,7 @@ mod tune;
 
 pub use bounds::Bounds;
 pub(crate) use bounds::Extents;
+pub use graph::GraphLaunch;
 pub use instance::Definition;
 pub(crate) use instance::{Helpers, Instance, translate};
 pub use kernel::{Body, Kernel, launch};
@@ -74,6 +76,8 @@ pub(crate) struct Needs {
     pub helpers: Helpers,
     /// Whether points must be numbered in row-major order, whatever the arrays' layouts.
     pub row_major: bool,
+    /// Whether its points are the nodes of a work graph.
+    pub graph: bool,
 }
 
 impl<K: Kernel, P: Policy> Launch<K, P> {
@@ -127,6 +131,11 @@ impl<K: Kernel, P: Policy> Launch<K, P> {
         };
         Arguments::with(|arguments| {
             self.kernel.bindings().bind(arguments);
+            if !needs.graph
+                && let Some(linked) = arguments.sharing.linked.first()
+            {
+                arguments.refusal.get_or_insert((linked.leaf, "has inputs, so the launch needs `.over_graph(..)`"));
+            }
             let own_policy = self.policy.as_ref().map(|policy| policy as &dyn Policy);
             let (policy, unconditional) = (own_policy.or(stream.policy.as_deref()), self.unconditional);
             let (space, arrangement) = (Space::SINGLE, Arrangement::default());

@@ -67,7 +67,7 @@ impl<K: Kernel, P: Policy> Launch<K, P> {
 #[inline(always)]
 pub(super) fn needs<T: Element, R: Reducer<T>>() -> Needs {
     const { assert!(size_of::<R::Accumulator>() <= MAX_ACCUMULATOR_BYTES, "an accumulator may take at most 1024 bytes") };
-    Needs { helpers: trees::<T, R>, row_major: R::READS_POSITION }
+    Needs { helpers: trees::<T, R>, row_major: R::READS_POSITION, graph: false }
 }
 
 fn trees<T: Element, R: Reducer<T>>() -> Vec<fn() -> Function> {

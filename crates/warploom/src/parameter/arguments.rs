@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 
 use arrayvec::ArrayVec;
 
-use super::{Copyable, Placement};
+use super::{Copyable, Linked, Placement};
 use crate::MAX_RANK;
 use crate::array::Use;
 
@@ -71,6 +71,8 @@ pub(crate) struct Sharing {
     /// The size of all scratch tiles together.
     pub scratch_bytes: usize,
     pub copyable: ArrayVec<Copyable, 8>,
+    /// The leaves that read the results of a node's predecessors.
+    pub linked: ArrayVec<Linked, 8>,
 }
 
 /// The arguments of one launch. It lives on the stack.
@@ -151,7 +153,15 @@ impl<'a> Arguments<'a> {
     /// Says where a block keeps its copies of an array, in a launch that is not refused.
     pub(crate) fn place(&mut self, copyable: Copyable, placement: Placement) {
         // SAFETY: the leaf's binding wrote an aligned `Placement` there.
-        unsafe { self.bytes.as_mut_ptr().byte_add(copyable.placement).cast::<Placement>().write(placement) };
+        unsafe { self.overwrite(copyable.placement, placement) };
+    }
+
+    /// # Safety
+    ///
+    /// A leaf has an aligned `T` at the offset.
+    pub(crate) unsafe fn overwrite<T: Copy>(&mut self, offset: usize, field: T) {
+        // SAFETY: the caller's promise.
+        unsafe { self.bytes.as_mut_ptr().byte_add(offset).cast::<T>().write(field) };
     }
 
     /// Ends the current leaf.

@@ -17,6 +17,8 @@ pub(crate) mod hint {
     pub const PROVEN: u8 = 8;
     /// A CPU computes its rows in a buffer. From a binding, that it could.
     pub const STAGED: u8 = 16;
+    /// The results of a graph's nodes travel by mail.
+    pub const MAILED: u8 = 32;
     /// Each block of a GPU adds to copies of its own.
     pub const COPIED: u8 = 128;
     /// Each block of a GPU adds through a cache of its own.

@@ -6,7 +6,7 @@ use std::ops::IndexMut;
 use super::cells::view_methods;
 use super::element::{following, offset_at};
 use super::staged::{STAGED_FIELDS, Stageable};
-use super::{Arguments, Bind, Binding, Cells, Locate, Located, Ownership, Parameter, Point, array_arguments, hint};
+use super::{Arguments, Bind, Binding, Cells, Locate, Located, Ownership, Parameter, Point, Role, array_arguments, hint};
 use crate::array::span;
 use crate::lang::Element;
 use crate::{ArrayViewMut, MAX_RANK, device};
@@ -50,9 +50,9 @@ impl<T: Element> IndexMut<usize> for ViewMut<'_, T, 1> {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(super) struct Rows<T, const M: usize> {
-    pointer: *mut T,
-    strides: [isize; MAX_RANK],
-    row: Cells<T, M>,
+    pub pointer: *mut T,
+    pub strides: [isize; MAX_RANK],
+    pub row: Cells<T, M>,
 }
 
 // SAFETY: the indices of a mutable view never meet, so neither do the rows of different points.
@@ -75,6 +75,17 @@ fn bind_rows<'a, T: Element, const N: usize, const M: usize>(
     more_hints: u8,
     arguments: &mut Arguments<'a>,
 ) {
+    let (rows, hint, role) = rows_of::<T, N, M>(array, arguments);
+    let offset = arguments.push(rows);
+    arguments.finish(offset, hint | more_hints, role);
+}
+
+/// Declares the array, and gives its leaf's raw struct, hint and role.
+#[inline(always)]
+pub(super) fn rows_of<'a, T: Element, const N: usize, const M: usize>(
+    array: &'a ArrayViewMut<T, N>,
+    arguments: &mut Arguments<'a>,
+) -> (Rows<T, M>, u8, Role) {
     const { assert!(M >= 1 && M <= N, "the array has fewer axes than each call owns of it") };
     let (shape, strides) = (array.shape(), array.strides());
     let (follow, role) = following(array, N - M, true, Ownership::Row);
@@ -85,8 +96,8 @@ fn bind_rows<'a, T: Element, const N: usize, const M: usize>(
         std::array::from_fn(|axis| strides[own(axis)]),
     );
     arguments.reach(array.usage(true));
-    let offset = arguments.push(Rows { pointer: array.pointer(), strides: follow.strides, row });
-    arguments.finish(offset, row.hint() & !hint::NARROW | hint::narrow_if(span(&shape, &strides)) | more_hints, role);
+    let hint = row.hint() & !hint::NARROW | hint::narrow_if(span(&shape, &strides));
+    (Rows { pointer: array.pointer(), strides: follow.strides, row }, hint, role)
 }
 
 array_arguments!(mutable [const N: usize, const M: usize,] N, fn(ViewMut<T, M>), , Owning::<_, N, M>);

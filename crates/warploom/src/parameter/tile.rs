@@ -109,11 +109,11 @@ impl<T: Element, const N: usize, S: StorageMut> ArrayBase<T, N, S> {
 #[device]
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct Chunks<T, const N: usize> {
-    pointer: *mut T,
-    strides: [isize; MAX_RANK],
-    whole: Cells<T, N>,
-    tile: [usize; N],
+pub(super) struct Chunks<T, const N: usize> {
+    pub pointer: *mut T,
+    pub strides: [isize; MAX_RANK],
+    pub whole: Cells<T, N>,
+    pub tile: [usize; N],
 }
 
 // SAFETY: chunks do not overlap, and the indices of a mutable view never meet.
@@ -153,22 +153,30 @@ unsafe impl<T: Element, const N: usize> Bind for Chunked<'_, T, N> {
 
     #[inline(always)]
     fn bind<'a>(&'a self, arguments: &mut Arguments<'a>) {
-        const { assert!(N >= 1, "a tile has 1 to 6 axes") };
-        let Tiles { array, tile } = &self.0;
-        let whole = Cells::new(array.pointer(), array.shape(), array.strides());
-        if tile.contains(&0) {
-            arguments.refuse("is cut into tiles with an extent of 0");
-        } else if N > 1 && tile.iter().zip(whole.shape).map(|(&tile, all)| tile.min(all)).product::<usize>() >> 32 != 0
-        {
-            arguments.refuse(TOO_LARGE);
-        }
-        let (follow, mut role) = following(array, N, true, Ownership::Row);
-        if let Role::Follows(follower) = &mut role {
-            follower.shape.iter_mut().zip(tile).for_each(|(extent, &tile)| *extent = extent.div_ceil(tile.max(1)));
-        }
-        arguments.reach(array.usage(true));
-        arguments.claim_for_team();
-        let offset = arguments.push(Chunks { pointer: whole.pointer, strides: follow.strides, whole, tile: *tile });
-        arguments.finish(offset, whole.hint(), role);
+        let (chunks, hint, role) = chunks_of(&self.0, arguments);
+        let offset = arguments.push(chunks);
+        arguments.finish(offset, hint, role);
     }
+}
+
+/// Checks and declares the tiles, and gives their leaf's raw struct, hint and role.
+#[inline(always)]
+pub(super) fn chunks_of<'a, T: Element, const N: usize>(
+    Tiles { array, tile }: &'a Tiles<'_, T, N>,
+    arguments: &mut Arguments<'a>,
+) -> (Chunks<T, N>, u8, Role) {
+    const { assert!(N >= 1, "a tile has 1 to 6 axes") };
+    let whole = Cells::new(array.pointer(), array.shape(), array.strides());
+    if tile.contains(&0) {
+        arguments.refuse("is cut into tiles with an extent of 0");
+    } else if N > 1 && tile.iter().zip(whole.shape).map(|(&tile, all)| tile.min(all)).product::<usize>() >> 32 != 0 {
+        arguments.refuse(TOO_LARGE);
+    }
+    let (follow, mut role) = following(array, N, true, Ownership::Row);
+    if let Role::Follows(follower) = &mut role {
+        follower.shape.iter_mut().zip(tile).for_each(|(extent, &tile)| *extent = extent.div_ceil(tile.max(1)));
+    }
+    arguments.reach(array.usage(true));
+    arguments.claim_for_team();
+    (Chunks { pointer: whole.pointer, strides: follow.strides, whole, tile: *tile }, whole.hint(), role)
 }

@@ -34,6 +34,7 @@ pub(crate) struct GpuQueue {
     upstream: Mutex<Vec<Arc<Channel>>>,
     scratch: Mutex<Option<Arc<Allocation>>>,
     scan_state: Mutex<Option<Arc<Allocation>>>,
+    graph_state: Mutex<Option<Arc<Allocation>>>,
 }
 
 /// How many streams are kept alive for their faults before the host waits to let them go.
@@ -50,6 +51,7 @@ impl Queue {
                 upstream: Mutex::default(),
                 scratch: Mutex::default(),
                 scan_state: Mutex::default(),
+                graph_state: Mutex::default(),
             }
         });
         Ok(Self { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), device: device.clone(), gpu })
@@ -146,7 +148,16 @@ impl GpuQueue {
 
     /// The same for scans alone, which find it zeroed or as the last of them left it.
     pub fn scan_state(&self, bytes: usize) -> Result<Arc<Allocation>> {
-        self.at_least(bytes, &self.scan_state, |state| {
+        self.zeroed_at_first(bytes, &self.scan_state)
+    }
+
+    /// The same for work graphs alone.
+    pub fn graph_state(&self, bytes: usize) -> Result<Arc<Allocation>> {
+        self.zeroed_at_first(bytes, &self.graph_state)
+    }
+
+    fn zeroed_at_first(&self, bytes: usize, kept: &Mutex<Option<Arc<Allocation>>>) -> Result<Arc<Allocation>> {
+        self.at_least(bytes, kept, |state| {
             let clear = driver::Command::Fill { to: state.address, value: 0, bytes: state.bytes };
             // SAFETY: the memory is new, and was taken on this stream.
             Ok(unsafe { self.channel.driver().submit(&clear, self.channel.raw) }?)

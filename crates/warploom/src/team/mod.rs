@@ -12,7 +12,9 @@ mod thread;
 
 use std::marker::PhantomData;
 
-pub(crate) use builtin::{barrier, block_scratch, block_size, note_tile_read, require_phase, strided, thread_number};
+pub(crate) use builtin::{
+    abandon, barrier, block_scratch, block_size, note_tile_read, require_phase, strided, thread_number,
+};
 pub use private::Private;
 pub use thread::Thread;
 

@@ -6,6 +6,7 @@ mod atomics;
 mod boxes;
 mod examples;
 mod faults;
+mod graphs;
 mod launches;
 #[cfg(feature = "ndarray")]
 mod ndarray_views;

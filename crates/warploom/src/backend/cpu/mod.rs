@@ -1,5 +1,6 @@
 //! The CPU back end: picks a loop for a launch, and spreads its points over threads.
 
+mod graph;
 mod loops;
 mod pace;
 mod scan;
@@ -7,6 +8,7 @@ mod tiles;
 
 use std::ops::Range;
 
+pub(crate) use graph::{HostGraph, NodeLoop, node_loop};
 pub(crate) use loops::{Consumer, Loops, Simd};
 pub(crate) use pace::Pace;
 pub(crate) use scan::{Results, Staged, Staging};
@@ -41,11 +43,7 @@ impl<Total: Send> Job<Total> {
     /// Runs kernel code, and turns its fault into an error.
     #[inline]
     pub fn guard<R>(&self, work: impl FnOnce() -> R) -> Result<R> {
-        lang::catch(work).map_err(|caught| {
-            let programs = [&self.instance.program].into_iter().chain(&self.instance.helpers);
-            let sites: Vec<_> = programs.flat_map(|program| program.sites.iter().cloned()).collect();
-            caught.into_fault(self.instance.name, &sites).into()
-        })
+        guard(self.instance, work)
     }
 
     /// Folds all points, in an order that depends only on their number and the kernel.
@@ -118,6 +116,16 @@ impl Job<()> {
         // SAFETY: the caller's promise.
         unsafe { self.spread(bytes, |(), ()| (), piece) }
     }
+}
+
+/// Runs a kernel's code, and turns its fault into an error.
+#[inline]
+fn guard<R>(instance: &Instance, work: impl FnOnce() -> R) -> Result<R> {
+    lang::catch(work).map_err(|caught| {
+        let programs = [&instance.program].into_iter().chain(&instance.helpers);
+        let sites: Vec<_> = programs.flat_map(|program| program.sites.iter().cloned()).collect();
+        caught.into_fault(instance.name, &sites).into()
+    })
 }
 
 /// Cuts a range into pieces by halving, and joins their totals. Of several faults, the earliest is returned.
