@@ -17,6 +17,7 @@ mod matrix;
 mod pattern;
 mod product;
 mod reblock;
+mod triangular;
 mod view;
 
 pub use format::{Base, BlockShape, Format};
@@ -24,4 +25,5 @@ pub use index::SparseIndex;
 pub use matrix::BlockMatrix;
 pub use pattern::Pattern;
 pub use reblock::{ReblockPlan, Reblocking};
+pub use triangular::{BlockJacobi, Diagonal, Ilu0, Triangle, TriangularSolver};
 pub use view::{MatrixView, PatternView};

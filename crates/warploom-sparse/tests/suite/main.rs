@@ -5,3 +5,4 @@ mod matrix;
 mod oracle;
 mod reblock;
 mod scipy;
+mod triangular;
