@@ -27,7 +27,7 @@ const NO_SLOT: usize = usize::MAX;
 /// assert_eq!(z.to_vec(&stream)?, [1.0, 2.0]);
 /// # Ok::<(), warploom::Error>(())
 /// ```
-pub struct Ilu0<T, I = i32> {
+pub struct Ilu0<T, I: SparseIndex = i32> {
     factors: BlockMatrix<T, I>,
     diagonal_slots: Array<usize>,
     lower: Sweep,

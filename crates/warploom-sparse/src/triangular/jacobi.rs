@@ -8,7 +8,7 @@ use crate::divider::Divider;
 use crate::{BlockMatrix, MatrixView, Pattern, SparseIndex};
 
 /// Block Jacobi: the inverses of a matrix's diagonal blocks. With 1x1 blocks it is plain Jacobi.
-pub struct BlockJacobi<T, I = i32> {
+pub struct BlockJacobi<T, I: SparseIndex = i32> {
     pattern: Pattern<I>,
     /// For each block row, a row-major block.
     inverses: Array<T, 2>,

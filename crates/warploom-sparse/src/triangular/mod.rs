@@ -46,7 +46,7 @@ pub enum Diagonal {
 /// assert_eq!(x.to_vec(&stream)?, [1.0, 2.0]);
 /// # Ok::<(), warploom::Error>(())
 /// ```
-pub struct TriangularSolver<I = i32> {
+pub struct TriangularSolver<I: SparseIndex = i32> {
     pattern: Pattern<I>,
     sweep: Sweep,
 }
