@@ -15,6 +15,7 @@ impl<T: Real> Number for Complex<T> {
 #[device]
 impl<T: Real> Field for Complex<T> {
     type Real = T;
+    type Wide = Complex<<T::Wide as Field>::Real>;
     const IS_COMPLEX: bool = true;
 
     #[inline(always)]

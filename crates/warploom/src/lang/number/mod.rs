@@ -76,6 +76,8 @@ pub trait Ordered: Number + PartialOrd {
 pub trait Field: Number + Neg<Output = Self> {
     /// The type of its parts.
     type Real: Real;
+    /// What sums and products of it are best kept in: the same with parts of at least 32 bits.
+    type Wide: Field;
     /// Whether it has an imaginary part.
     const IS_COMPLEX: bool;
 
@@ -92,6 +94,16 @@ pub trait Field: Number + Neg<Output = Self> {
     #[inline(always)]
     fn from_real(re: Self::Real) -> Self {
         Self::from_parts(re, Self::Real::ZERO)
+    }
+
+    /// The nearest number of another type, part by part. A real type drops the imaginary part.
+    #[inline(always)]
+    fn convert<To: Field>(self) -> To {
+        if const { size_of::<Self::Real>() == 8 || size_of::<To::Real>() == 8 } {
+            To::from_parts(To::Real::from_f64(self.re().to_f64()), To::Real::from_f64(self.im().to_f64()))
+        } else {
+            To::from_parts(To::Real::from_f32(self.re().to_f32()), To::Real::from_f32(self.im().to_f32()))
+        }
     }
 
     /// The complex conjugate.

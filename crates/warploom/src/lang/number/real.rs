@@ -254,7 +254,7 @@ pub trait Bits: Sized {
 }
 
 macro_rules! floats {
-    ($($ty:ident: $bits:ident, $zero:expr, $one:expr;)*) => {$(
+    ($($ty:ident: $bits:ident, $wide:ident, $zero:expr, $one:expr;)*) => {$(
         #[device]
         impl Number for $ty {
             const ZERO: Self = $zero;
@@ -270,6 +270,7 @@ macro_rules! floats {
         #[device]
         impl Field for $ty {
             type Real = Self;
+            type Wide = $wide;
             const IS_COMPLEX: bool = false;
 
             #[inline(always)]
@@ -308,8 +309,8 @@ macro_rules! floats {
 }
 
 floats! {
-    f16: u16, f16::ZERO, f16::ONE;
-    bf16: u16, bf16::ZERO, bf16::ONE;
-    f32: u32, 0.0, 1.0;
-    f64: u64, 0.0, 1.0;
+    f16: u16, f32, f16::ZERO, f16::ONE;
+    bf16: u16, f32, bf16::ZERO, bf16::ONE;
+    f32: u32, f32, 0.0, 1.0;
+    f64: u64, f64, 0.0, 1.0;
 }
