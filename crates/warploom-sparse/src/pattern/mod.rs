@@ -8,6 +8,7 @@ use std::sync::Arc;
 use warploom::Result;
 use warploom::prelude::*;
 
+use crate::product::Schedules;
 use crate::{Base, BlockShape, SparseIndex};
 
 /// The stored blocks of a matrix, in compressed rows.
@@ -23,6 +24,7 @@ struct Parts<I: SparseIndex> {
     base: Base,
     offsets: Offsets<I>,
     columns: Array<I>,
+    schedules: Schedules,
 }
 
 impl<I: SparseIndex> Pattern<I> {
@@ -39,7 +41,7 @@ impl<I: SparseIndex> Pattern<I> {
     ) -> Result<Self> {
         check::arrays(shape, block, base, [row_offsets.view(), columns.view()], stream)?;
         let (offsets, columns) = (check::offsets(row_offsets, base, columns.len(), stream)?, columns.detached(stream)?);
-        let pattern = Self(Arc::new(Parts { shape, block, base, offsets, columns }));
+        let pattern = Self(Arc::new(Parts { shape, block, base, offsets, columns, schedules: Schedules::default() }));
         check::columns(&pattern, stream)?;
         Ok(pattern)
     }
@@ -75,7 +77,7 @@ impl<I: SparseIndex> Pattern<I> {
         let (row_offsets, columns) = (row_offsets.detached(stream)?, columns.detached(stream)?);
         // SAFETY: the caller's promise, and they are contiguous and in no recording.
         let offsets = unsafe { Offsets::new_unchecked(row_offsets, base.offset(), columns.len()) };
-        Ok(Self(Arc::new(Parts { shape, block, base, offsets, columns })))
+        Ok(Self(Arc::new(Parts { shape, block, base, offsets, columns, schedules: Schedules::default() })))
     }
 
     /// The matrix's true rows and columns, without padding.
@@ -137,6 +139,11 @@ impl<I: SparseIndex> Pattern<I> {
     /// Whether the two are clones of one pattern. Equal patterns that were built apart are not.
     pub fn is_same(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    /// How its products have been shared out.
+    pub(crate) fn schedules(&self) -> &Schedules {
+        &self.0.schedules
     }
 
     /// The pattern on the stream's device: a clone if it is there already, otherwise a copy.

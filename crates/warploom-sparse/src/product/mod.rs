@@ -1,44 +1,128 @@
 //! The product of a block matrix and a vector.
+//!
+//! A [schedule](schedule) cuts the pattern into tasks of equal work. A team does a task: by streaming it through
+//! scratch on a GPU ([`staged`]), and row by row on a CPU ([`serial`]). Rows too long for a task are cut into pieces,
+//! whose sums a second launch joins. Nothing is atomic, so every run gives the same bits.
+
+mod kernels;
+mod output;
+mod runs;
+mod schedule;
+mod serial;
+mod spread;
+mod staged;
+
+use std::marker::PhantomData;
 
 use warploom::Result;
 use warploom::prelude::*;
 
-use crate::{BlockMatrix, MatrixView, SparseIndex};
+use crate::pattern::check_packed;
+use crate::{BlockMatrix, SparseIndex};
+use kernels::{JOINED_ROWS, ProblemArgs, dot_elements, join_pieces, multiply_and_dot_task, multiply_task};
+use output::{OutputArgs, RoundedSum};
+use schedule::Schedule;
+pub(crate) use schedule::Schedules;
+use spread::Spread;
 
-#[kernel]
-fn multiply_row<T: Field, I: SparseIndex>(
-    #[index] row: usize,
-    y: &mut T,
-    alpha: T,
-    a: MatrixView<T, I>,
-    x: View<T>,
-    beta: T,
-) {
-    let ([rows, columns], pattern) = (a.block_shape(), a.pattern());
-    let mut sum = T::ZERO;
-    for slot in pattern.row(row / rows) {
-        let first = pattern.column(slot) * columns;
-        for j in 0..columns.min(x.len() - first) {
-            sum += a.value(slot, row % rows, j) * x[first + j];
-        }
-    }
-    *y = if beta == T::ZERO { alpha * sum } else { alpha * sum + beta * *y };
-}
+/// The vector that y is to be dotted with, and the place for the result.
+type Dot<'a, T> = (ArrayView<'a, T>, ArrayViewMut<'a, T, 0>);
 
 impl<T: Field, I: SparseIndex> BlockMatrix<T, I> {
     /// Computes y = αAx + βy, on vectors of the matrix's true lengths. With β = 0, y is not read.
+    ///
+    /// α and β are values or device scalars. Every run on one device gives the same bits, and 16-bit values are summed
+    /// in `f32`. A pattern's first product waits for the stream, to share out its rows; any product can be recorded.
+    ///
+    /// ```
+    /// use warploom::prelude::*;
+    /// use warploom_sparse::{BlockMatrix, Format};
+    ///
+    /// let stream = Device::best()?.stream()?;
+    /// let a = BlockMatrix::from_slices([2, 2], Format::CSR, &[0, 2, 3], &[0, 1, 1], &[1.0, 2.0, 3.0], &stream)?;
+    /// let (x, mut y) = (Array::from_slice(&[10.0, 1.0], &stream)?, Array::filled(2, 0.5, &stream)?);
+    /// a.multiply(2.0, &x, 1.0, &mut y, &stream)?;
+    /// assert_eq!(y.to_vec(&stream)?, [24.5, 6.5]);
+    /// # Ok::<(), warploom::Error>(())
+    /// ```
     pub fn multiply<'x, 'y>(
         &self,
-        alpha: impl Arg<fn(T)>,
+        alpha: impl Arg<fn(T)> + Copy,
         x: impl Into<ArrayView<'x, T>>,
-        beta: impl Arg<fn(T)>,
+        beta: impl Arg<fn(T)> + Copy,
         y: impl Into<ArrayViewMut<'y, T>>,
         stream: &Stream,
     ) -> Result<()> {
-        let (x, y, [rows, columns]) = (x.into(), y.into(), self.shape());
+        self.run_tasks(alpha, x.into(), beta, y.into(), None, stream)
+    }
+
+    /// Computes y = Ax, and the sum of conj(wᵢ) yᵢ into a device scalar, in one pass. w may be x.
+    pub fn multiply_and_dot<'x, 'y, 'w, 'd>(
+        &self,
+        x: impl Into<ArrayView<'x, T>>,
+        y: impl Into<ArrayViewMut<'y, T>>,
+        w: impl Into<ArrayView<'w, T>>,
+        dot: impl Into<ArrayViewMut<'d, T, 0>>,
+        stream: &Stream,
+    ) -> Result<()> {
+        let (w, mut dot) = (w.into(), dot.into());
+        if w.len() != self.shape()[0] {
+            refuse!("the matrix has {} rows, but w has {} elements", self.shape()[0], w.len());
+        }
+        self.run_tasks(T::ONE, x.into(), T::ZERO, y.into(), Some((w.view(), dot.view_mut())), stream)
+    }
+
+    /// The bytes of the matrix that a product reads: its values and indices.
+    pub fn product_bytes(&self) -> usize {
+        matrix_bytes::<T, I>(self.pattern().block_rows(), self.pattern().block_count(), self.block().area())
+    }
+
+    fn run_tasks(
+        &self,
+        alpha: impl Arg<fn(T)> + Copy,
+        x: ArrayView<T>,
+        beta: impl Arg<fn(T)> + Copy,
+        mut y: ArrayViewMut<T>,
+        dot: Option<Dot<T>>,
+        stream: &Stream,
+    ) -> Result<()> {
+        let ([rows, columns], block, device) = (self.shape(), self.block(), stream.device());
         if [y.len(), x.len()] != self.shape() {
             refuse!("the matrix is {rows} x {columns}, but x has {} elements and y has {}", x.len(), y.len());
         }
-        multiply_row(y, alpha, self, x, beta).run(stream)
+        check_packed(self.values(), "matrix's values", device)?;
+        let packed = if x.is_contiguous() { None } else { Some(x.to_array(stream)?) };
+        let x = packed.as_ref().map_or(x.view(), Array::view);
+        let spread = Spread::new(self.format(), size_of::<T::Wide>(), device);
+        let schedule = Schedule::of(self.pattern(), spread.capacity(device), stream)?;
+        let has_pieces = schedule.pieces > 0;
+        let (fused, separate) = if has_pieces { (None, dot) } else { (dot, None) };
+
+        // SAFETY: a team writes its scratch before reading it, and the tasks write every piece before any is read.
+        let (partials, bounds, mut pieces) = unsafe {
+            let pieces = Array::<T::Wide, 2>::uninitialized([block.rows(), schedule.pieces], stream)?;
+            (Scratch::uninitialized(spread.partials()), Scratch::uninitialized(spread.bounds()), pieces)
+        };
+        let (output, overhangs) = (OutputArgs { y: &mut y, alpha, beta }, columns % block.columns() != 0);
+        let problem =
+            ProblemArgs { a: self, x, output, tasks: &schedule.tasks, pieces: &mut pieces, spread, overhangs };
+        let (teams, threads) = (schedule.tasks.len() * spread.bands as usize, spread.threads as usize);
+        if let Some((w, dot)) = fused {
+            let launch = multiply_and_dot_task(partials, bounds, problem, w).over(teams).team_size(threads);
+            return launch.reduce_into(RoundedSum(PhantomData), dot, stream);
+        }
+        multiply_task(partials, bounds, problem).over(teams).team_size(threads).run(stream)?;
+        if has_pieces {
+            let (pieces, output) = (pieces.view().reshaped(pieces.len())?, OutputArgs { y: &mut y, alpha, beta });
+            let teams = (schedule.long_rows.len() * block.rows()).div_ceil(JOINED_ROWS);
+            join_pieces(&schedule.long_rows, pieces, block.rows(), output).over(teams).run(stream)?;
+        }
+        separate.map_or(Ok(()), |(w, dot)| dot_elements(w, &y).reduce_into(RoundedSum(PhantomData), dot, stream))
     }
+}
+
+/// The bytes of a matrix with this many block rows and blocks, and values in a block.
+pub(crate) fn matrix_bytes<T, I>(block_rows: usize, blocks: usize, area: usize) -> usize {
+    let block_bytes = size_of::<I>() + size_of::<T>() * area;
+    blocks.saturating_mul(block_bytes).saturating_add(size_of::<I>() * (block_rows + 1))
 }

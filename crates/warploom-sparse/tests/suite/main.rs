@@ -3,6 +3,7 @@
 mod construct;
 mod matrix;
 mod oracle;
+mod product;
 mod reblock;
 mod scipy;
 mod triangular;
