@@ -62,6 +62,11 @@ pub fn cache_folder() -> Option<PathBuf> {
     Some(caches.or_else(|| Some(variable("HOME")?.join(".cache")))?.join("warploom"))
 }
 
+/// Whether the next kernel is sure to be a miss.
+pub(crate) fn is_empty() -> bool {
+    cache_folder().and_then(|folder| fs::read_dir(folder).ok()?.next()).is_none()
+}
+
 /// Reads an entry, or compiles and stores it. The flag is true for a hit.
 pub(crate) fn get_or_compile(key: Key, compile: impl FnOnce() -> Result<Output>) -> Result<(Output, bool)> {
     get_or_compile_in(cache_folder().as_deref(), key, compile)

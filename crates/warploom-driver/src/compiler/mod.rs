@@ -113,6 +113,23 @@ impl Compiler {
         }
     }
 
+    /// Does `work`. If the first kernel will have to be compiled, another thread starts the compiler meanwhile.
+    pub(crate) fn starting_during<R>(&self, work: impl FnOnce() -> R) -> R {
+        // NVRTC sets most of itself up in its first run. A failure here comes again with the first kernel.
+        let start = || match self.load() {
+            Ok(loaded) if self.platform == Platform::Cuda => {
+                drop(loaded.compile("__global__ void nothing() {}", &nvrtc::options(&self.architecture, false)));
+            }
+            _ => {}
+        };
+        std::thread::scope(|scope| {
+            if cache::is_empty() {
+                drop(std::thread::Builder::new().spawn_scoped(scope, start));
+            }
+            work()
+        })
+    }
+
     fn load(&self) -> Result<&Loaded> {
         let load = || match self.platform {
             Platform::Cuda => nvrtc::load(&self.path, &self.architecture),

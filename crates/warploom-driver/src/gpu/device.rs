@@ -37,7 +37,8 @@ impl<V: Vendor> Gpu<V> {
             problem: format!("device {ordinal} did not open: {error}"),
             cure: "check that no other process has filled its memory or holds it exclusively".into(),
         };
-        let context = runtime.device(ordinal).and_then(|device| runtime.vendor.context(device));
+        let context =
+            compiler.starting_during(|| runtime.device(ordinal).and_then(|device| runtime.vendor.context(device)));
         let context = context.map_err(|status| refused(runtime.calls.explain(status)))?;
         let (kernels, staging, capture) = Default::default();
         let mut gpu = Self { runtime, properties, context, pool: 0, compiler, kernels, staging, capture };
