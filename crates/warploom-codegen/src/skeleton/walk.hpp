@@ -4,8 +4,9 @@ WL_FN bool visit(const Arguments& arguments, Count first, Count step, Count end,
     return visit<WHOLE, LANES, PACKS, false>(arguments, Batch{{{first}}, {{step}}, {{end}}}, skip, sink);
 }
 
-// Visits this thread's share of the points: its batch of each of its block's tiles, and then in block 0 what lies
-// before and after the whole packs. Which points a thread gets depends only on their numbers. It stops at its first fault.
+// Visits this thread's share of the points: its batch of each of its block's tiles, and then in the last block what
+// lies before and after the whole packs. Which points a thread gets depends only on their numbers. It stops at its
+// first fault.
 template <class Sink> WL_FN void walk(const Arguments& arguments, bool skip, Sink& sink) {
     const Count count = Count(arguments.count), head = EDGES ? Count(arguments.head) : 0;
     const Count end = head + (count - head) / WIDTH * WIDTH;
@@ -22,7 +23,7 @@ template <class Sink> WL_FN void walk(const Arguments& arguments, bool skip, Sin
         if (!visit<true, WIDTH, ITEMS, false>(arguments, batch, skip, sink)) return;
     }
     if constexpr (EDGES) {
-        if (wl::block() != 0) return;
+        if (wl::block() != wl::blocks() - 1) return;
         for (Count edge = wl::thread(); edge < head + (count - end); edge += threads()) {
             if (!visit<false, 1, 1>(arguments, edge < head ? edge : edge - head + end, 1, count, skip, sink)) return;
         }

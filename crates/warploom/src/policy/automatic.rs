@@ -13,6 +13,8 @@ pub(super) const IN_FLIGHT_BYTES: usize = 32;
 pub(super) const UNROLLED_WORK: usize = 1024;
 /// A reduction's blocks for each multiprocessor: enough to even out, and few enough for the last to merge quickly.
 const REDUCTION_BLOCKS: u32 = 16;
+/// One block folds this many tiles in less time than several take to merge their totals.
+const LONE_BLOCK_TILES: usize = 3;
 
 /// How a launch's arguments touch memory.
 pub(crate) struct Traffic {
@@ -20,6 +22,8 @@ pub(crate) struct Traffic {
     pub widest_element: usize,
     /// Whether there is one axis, and all arrays are elements that could be packed.
     pub only_elements: bool,
+    /// The longest step that an element takes from one point to the next, in bytes.
+    pub longest_step: usize,
     /// Whether they all step by one element, or stand still.
     pub contiguous: bool,
 }
@@ -40,8 +44,17 @@ pub(crate) fn points_per_thread(traffic: &Traffic, work: Option<usize>, pattern:
     let packs =
         traffic.widest_element > 0 && traffic.only_elements && (traffic.contiguous || pattern == Pattern::Reduce);
     let width = if packs { (PACK_BYTES / element).clamp(1, budget) } else { 1 };
-    let in_flight = if pattern != Pattern::ForEach { 2 * IN_FLIGHT_BYTES } else { IN_FLIGHT_BYTES };
-    (width, (in_flight / (element * width)).clamp(1, 8).min(budget / width))
+    let items = match pattern {
+        // More would only spread each moment's traffic over more pages, and take longer to compile.
+        Pattern::ForEach if packs && element * width == PACK_BYTES => 1,
+        // The gaps between strided elements move with them.
+        Pattern::ForEach if traffic.only_elements => {
+            IN_FLIGHT_BYTES / traffic.longest_step.min(PACK_BYTES).max(element * width).next_power_of_two()
+        }
+        Pattern::ForEach => IN_FLIGHT_BYTES / element,
+        _ => 2 * IN_FLIGHT_BYTES / (element * width),
+    };
+    (width, items.clamp(1, 8).min(budget / width))
 }
 
 pub(crate) fn default_threads(limits: &Limits) -> u32 {
@@ -52,7 +65,7 @@ pub(crate) fn default_threads(limits: &Limits) -> u32 {
 pub(crate) fn capped_blocks(tiles: usize, threads: u32, pattern: Pattern, limits: &Limits) -> u32 {
     let mut most = limits.max_blocks(threads);
     if pattern == Pattern::Reduce {
-        most = most.min(limits.multiprocessors * REDUCTION_BLOCKS);
+        most = if tiles <= LONE_BLOCK_TILES { 1 } else { most.min(limits.multiprocessors * REDUCTION_BLOCKS) };
     }
     tiles.clamp(1, most as usize) as u32
 }
@@ -62,14 +75,15 @@ mod tests {
     use super::*;
 
     fn vectors(widest_element: usize, contiguous: bool) -> Traffic {
-        Traffic { widest_element, only_elements: true, contiguous }
+        let longest_step = if contiguous { widest_element } else { 2 * widest_element };
+        Traffic { widest_element, only_elements: true, longest_step, contiguous }
     }
 
     #[test]
     fn light_kernels_move_sixteen_bytes_at_a_time() {
-        assert_eq!(points_per_thread(&vectors(2, true), Some(10), Pattern::ForEach), (8, 2));
-        assert_eq!(points_per_thread(&vectors(8, true), Some(10), Pattern::ForEach), (2, 2));
-        assert_eq!(points_per_thread(&vectors(8, false), Some(10), Pattern::ForEach), (1, 4));
+        assert_eq!(points_per_thread(&vectors(2, true), Some(10), Pattern::ForEach), (8, 1));
+        assert_eq!(points_per_thread(&vectors(8, true), Some(10), Pattern::ForEach), (2, 1));
+        assert_eq!(points_per_thread(&vectors(8, false), Some(10), Pattern::ForEach), (1, 2));
     }
 
     #[test]

@@ -76,7 +76,9 @@ impl Plan {
                         (tile.spans(&space.ordered_extents(), head).map(|span| span.tiles).product(), tile.threads())
                     }
                 };
-                (policy::capped_blocks(tiles, threads, pattern, &gpu.limits), threads)
+                // With a block of their own, the points around the whole packs do not wait for a tile.
+                let ragged = pattern == Pattern::ForEach && (head > 0 || !space.count.is_multiple_of(width));
+                (policy::capped_blocks(tiles + usize::from(ragged), threads, pattern, &gpu.limits), threads)
             }
         };
         tile.unguarded = call.arrangement.proven && items > 1;
@@ -167,7 +169,8 @@ fn element(call: &mut Call<'_, '_>, leaf: usize) -> Option<(usize, isize)> {
 }
 
 fn traffic(call: &mut Call<'_, '_>) -> Traffic {
-    let mut traffic = Traffic { widest_element: 0, only_elements: call.space.rank == 1, contiguous: true };
+    let mut traffic =
+        Traffic { widest_element: 0, only_elements: call.space.rank == 1, longest_step: 0, contiguous: true };
     for leaf in 0..call.arguments.operands.len() {
         let role = call.arguments.operands[leaf].role;
         if let Role::Follows(follower) = role {
@@ -176,6 +179,7 @@ fn traffic(call: &mut Call<'_, '_>) -> Traffic {
         match element(call, leaf) {
             Some((bytes, stride)) => {
                 traffic.only_elements &= bytes.is_power_of_two();
+                traffic.longest_step = traffic.longest_step.max(bytes.saturating_mul(stride.unsigned_abs()));
                 traffic.contiguous &= stride == 0 || stride == 1;
             }
             None => traffic.only_elements &= matches!(role, Role::Value),
