@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use warploom::prelude::*;
-use warploom::{Error, Extreme, MaxAt, MinAt, Result, Zeroable};
+use warploom::{Error, Extreme, MaxAt, Result, Zeroable};
 
 use super::batched::reduce_each;
 use crate::precision::widen;
@@ -52,40 +52,45 @@ impl<I: Integer> Position for OneBased<I> {
     }
 }
 
-type Magnitude<T> = <<T as Float>::Compute as Field>::Real;
-
-/// Gives magnitudes to `Search`, which is `MaxAt` or `MinAt`, and keeps the position that it finds.
+/// Ranks elements so that the wanted one has the greatest rank, and keeps the position of the first such.
+///
+/// A rank is an integer, which every device compares quickest. The bits of a magnitude rise with it, up to infinity.
 #[device]
-struct Find<Search, P>(PhantomData<(Search, P)>);
+struct Find<P, const GREATEST: bool>(PhantomData<P>);
 
 #[device]
-impl<T: Float, Search, P: Position> Reducer<[T; 1]> for Find<Search, P>
-where
-    Search: Reducer<Magnitude<T>, Accumulator = Extreme<Magnitude<T>>>,
-{
-    type Accumulator = Extreme<Magnitude<T>>;
+impl<T: Float, P: Position, const GREATEST: bool> Reducer<[T; 1]> for Find<P, GREATEST> {
+    type Accumulator = Extreme<u64>;
     type Output = P;
     const READS_POSITION: bool = true;
 
     #[inline(always)]
-    fn identity() -> Self::Accumulator {
-        Search::identity()
+    fn identity() -> Extreme<u64> {
+        <MaxAt as Reducer<u64>>::identity()
     }
 
     #[inline(always)]
-    fn lift([x]: [T; 1], position: usize) -> Self::Accumulator {
-        Search::lift(widen(x).l1_norm(), position)
+    fn lift([x]: [T; 1], position: usize) -> Extreme<u64> {
+        let (bits, infinity) = (bits_of(widen(x).l1_norm().abs()), bits_of(<T::Compute as Field>::Real::INFINITY));
+        let rank = if GREATEST { bits } else { infinity.wrapping_sub(bits) };
+        Extreme { value: rank.min(infinity + 1), position }
     }
 
     #[inline(always)]
-    fn join(left: Self::Accumulator, right: Self::Accumulator) -> Self::Accumulator {
-        Search::join(left, right)
+    fn join(left: Extreme<u64>, right: Extreme<u64>) -> Extreme<u64> {
+        <MaxAt as Reducer<u64>>::join(left, right)
     }
 
     #[inline(always)]
-    fn finish(total: Self::Accumulator) -> P {
+    fn finish(total: Extreme<u64>) -> P {
         P::new(Integer::from_usize(if total.position == usize::MAX { 0 } else { total.position + P::FIRST }))
     }
+}
+
+#[device]
+#[inline(always)]
+fn bits_of<R: Real>(magnitude: R) -> u64 {
+    if const { size_of::<R>() == 8 } { magnitude.to_f64().to_bits() } else { magnitude.to_f32().to_bits() as u64 }
 }
 
 fn check_fits<P: Position>(operation: &str, length: usize) -> Result<()> {
@@ -97,12 +102,12 @@ fn check_fits<P: Position>(operation: &str, length: usize) -> Result<()> {
 }
 
 macro_rules! search {
-    ($(#[$documentation:meta])* $name:ident, $into:ident, $batched:ident = $search:ty) => {
+    ($(#[$documentation:meta])* $name:ident, $into:ident, $batched:ident; greatest: $greatest:literal) => {
         super::elements_kernel!($name([x]; 1));
 
         $(#[$documentation])*
         pub fn $name<'a, T: Float>(x: impl Into<ArrayView<'a, T>>, stream: &Stream) -> Result<Option<usize>> {
-            let found = $name::$name(x.into()).reduce(Find::<$search, OneBased<usize>>(PhantomData), stream)?.get()?;
+            let found = $name::$name(x.into()).reduce(Find::<OneBased<usize>, $greatest>(PhantomData), stream)?.get()?;
             Ok(found.0.checked_sub(1))
         }
 
@@ -114,7 +119,7 @@ macro_rules! search {
         ) -> Result<()> {
             let x = x.into();
             check_fits::<P>(stringify!($name), x.len())?;
-            $name::$name(x).reduce_into(Find::<$search, P>(PhantomData), result, stream)
+            $name::$name(x).reduce_into(Find::<P, $greatest>(PhantomData), result, stream)
         }
 
         #[doc = concat!("[`", stringify!($name), "`] for each vector of a batch. It does not wait, and can be recorded.")]
@@ -124,17 +129,17 @@ macro_rules! search {
             stream: &Stream,
         ) -> Result<()> {
             check_fits::<P>(stringify!($batched), xs.count_and_length()[1])?;
-            reduce_each::<T, Find<$search, P>, 1>(stringify!($batched), (xs, xs), results.into(), stream)
+            reduce_each::<T, Find<P, $greatest>, 1>(stringify!($batched), (xs, xs), results.into(), stream)
         }
     };
 }
 
 search! {
     /// The index of the first NaN, or else of the first element with the greatest `abs(re) + abs(im)`.
-    iamax, iamax_into, iamax_batched = MaxAt
+    iamax, iamax_into, iamax_batched; greatest: true
 }
 
 search! {
     /// The index of the first NaN, or else of the first element with the least `abs(re) + abs(im)`.
-    iamin, iamin_into, iamin_batched = MinAt
+    iamin, iamin_into, iamin_batched; greatest: false
 }

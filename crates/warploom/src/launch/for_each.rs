@@ -30,6 +30,11 @@ impl<K: Kernel<Output = ()>, P: Policy> Launch<K, P> {
 }
 
 fn run(call: &mut Call<'_, '_>, loops: &Loops<()>) -> Result<()> {
+    if cpu::is_brief(call) { cpu::run_briefly(call, loops, |()| ()) } else { plan_and_run(call, loops) }
+}
+
+#[inline(never)]
+fn plan_and_run(call: &mut Call<'_, '_>, loops: &Loops<()>) -> Result<()> {
     if call.space.count == 0 {
         return Ok(());
     }

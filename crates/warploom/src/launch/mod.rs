@@ -64,7 +64,7 @@ pub(crate) struct Call<'s, 'a> {
     /// The threads of each team, if the kernel has teams; until planning, what the launch asked for.
     pub team_size: Option<usize>,
     pub arrangement: Arrangement<'s>,
-    indexing: &'static Indexing,
+    pub indexing: &'static Indexing,
     /// Whether the order of the axes is fixed.
     row_major: bool,
 }

@@ -55,10 +55,14 @@ impl<T> Pending<T> {
     /// Waits for the result. If its launch, or one before it on the stream, faulted, that is the error.
     #[inline]
     pub fn get(self) -> Result<T> {
-        let lease = match self.0 {
-            State::Ready(value) => return Ok(value),
-            State::Awaited(lease) => lease,
-        };
+        match self.0 {
+            State::Ready(value) => Ok(value),
+            State::Awaited(lease) => Self::receive(&lease),
+        }
+    }
+
+    #[inline(never)]
+    fn receive(lease: &Lease) -> Result<T> {
         let (gpu, slot) = lease.parts();
         // SAFETY: the slot was taken for a `T`, and given to a launch that writes one.
         let value = unsafe { gpu.slots.receive(slot) }?;

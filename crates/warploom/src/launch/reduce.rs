@@ -1,12 +1,10 @@
 //! The pattern that folds what the calls return into one value.
 
-use std::marker::PhantomData;
-
 use warploom_codegen::Function;
 use warploom_codegen::skeleton::{self, Destination, Merging};
 
 use super::{Call, Kernel, Launch, Needs, Parameters, Pending, Report};
-use crate::backend::cpu::{self, Consumer, Loops};
+use crate::backend::cpu::{self, Lanes, Loops};
 use crate::backend::gpu::{Plan, Variant};
 use crate::lang::{Element, never, tree_of};
 use crate::policy::Pattern;
@@ -40,7 +38,13 @@ impl<K: Kernel, P: Policy> Launch<K, P> {
     #[inline]
     pub fn reduce<R: Reducer<K::Output>>(self, _reducer: R, stream: &Stream) -> Result<Pending<R::Output>> {
         stream.refuse_if_recording("reduce to the host")?;
-        self.prepare(stream, needs::<K::Output, R>(), |call| to_host::<K::Output, R>(call, const { &loops::<K, R>() }))
+        self.prepare(stream, needs::<K::Output, R>(), |call| {
+            let loops = const { &loops::<K, R>() };
+            match cpu::is_brief(call) {
+                true => cpu::run_briefly(call, loops, |total| Pending::ready(R::finish(total))),
+                false => to_host::<K::Output, R>(call, loops),
+            }
+        })
     }
 
     /// As [`reduce`](Self::reduce), but leaves the result on the device, in a [`Scalar`](crate::Scalar) or an element
@@ -79,6 +83,7 @@ fn trees<T: Element, R: Reducer<T>>() -> Vec<fn() -> Function> {
     ]
 }
 
+#[inline(never)]
 fn to_host<T: Element, R: Reducer<T>>(
     call: &mut Call<'_, '_>,
     loops: &Loops<R::Accumulator>,
@@ -168,59 +173,7 @@ unsafe fn launch(
 const fn loops<K: Kernel, R: Reducer<K::Output>>() -> Loops<R::Accumulator> {
     match size_of::<R::Accumulator>() {
         ..=4 => Loops::of::<K::Body, Parameters<K>, Lanes<K::Output, R, 64>>(),
-        5..=8 => Loops::of::<K::Body, Parameters<K>, Lanes<K::Output, R, 32>>(),
-        9..=32 => Loops::of::<K::Body, Parameters<K>, Lanes<K::Output, R, 8>>(),
+        5..=64 => Loops::of::<K::Body, Parameters<K>, Lanes<K::Output, R, 32>>(),
         _ => Loops::of::<K::Body, Parameters<K>, Lanes<K::Output, R, 1>>(),
     }
-}
-
-/// Deals each run out to `LANES` accumulators, and what is left of it to one more.
-struct Lanes<T: Element, R: Reducer<T>, const LANES: usize> {
-    lanes: [R::Accumulator; LANES],
-    lanes_used: bool,
-    rest: R::Accumulator,
-    reducer: PhantomData<(T, R)>,
-}
-
-impl<T: Element, R: Reducer<T>, const LANES: usize> Consumer<T> for Lanes<T, R, LANES> {
-    type Total = R::Accumulator;
-
-    #[inline(always)]
-    fn new() -> Self {
-        Self { lanes: [R::identity(); LANES], lanes_used: false, rest: R::identity(), reducer: PhantomData }
-    }
-
-    #[inline(always)]
-    fn run(&mut self, position: usize, length: usize, call: impl Fn(usize) -> T) {
-        let mut step = 0;
-        self.lanes_used |= length >= LANES;
-        while length - step >= LANES {
-            let mut lane = 0;
-            while lane < LANES {
-                self.lanes[lane] = R::join(self.lanes[lane], R::lift(call(step + lane), position + step + lane));
-                lane += 1;
-            }
-            step += LANES;
-        }
-        while LANES > 1 && step < length {
-            self.rest = R::join(self.rest, R::lift(call(step), position + step));
-            step += 1;
-        }
-    }
-
-    #[inline(always)]
-    fn total(self) -> R::Accumulator {
-        if self.lanes_used { R::join(join_lanes::<T, R, LANES>(&mut { self.lanes }), self.rest) } else { self.rest }
-    }
-}
-
-/// Joins lanes pairwise. If it were inlined, its last step would make LLVM vectorise the main loop two lanes wide.
-#[inline(never)]
-fn join_lanes<T: Element, R: Reducer<T>, const LANES: usize>(lanes: &mut [R::Accumulator; LANES]) -> R::Accumulator {
-    for half in (0..LANES.ilog2()).rev().map(|level| 1 << level) {
-        for lane in 0..half {
-            lanes[lane] = R::join(lanes[lane], lanes[lane + half]);
-        }
-    }
-    lanes[0]
 }

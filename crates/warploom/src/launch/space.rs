@@ -7,7 +7,7 @@ use crate::{MAX_RANK, Order, Result, Tiling};
 const AXES: [u8; MAX_RANK] = [0, 1, 2, 3, 4, 5];
 
 /// What a kernel's types say about its index.
-pub(super) struct Indexing {
+pub(crate) struct Indexing {
     /// Zero if it takes none.
     pub index_rank: usize,
     pub limits: (i128, i128),
@@ -107,8 +107,10 @@ impl Space {
                 );
             }
         }
-        self.extent = first.shape;
-        self.count = first.shape[..first.rank].iter().product();
+        for (own, &extent) in self.extent.iter_mut().zip(&first.shape[..first.rank]) {
+            *own = extent;
+            self.count *= extent;
+        }
         Ok(first.rank)
     }
 
@@ -251,6 +253,9 @@ impl Space {
     /// The point with a given number.
     #[inline]
     pub fn point(&self, mut position: usize) -> Point {
+        if self.rank == 1 {
+            return [self.lower[0] + position as isize, 0, 0, 0, 0, 0];
+        }
         let mut point = self.lower;
         for &axis in &self.order[..self.rank - 1] {
             let extent = self.extent[axis as usize];

@@ -191,7 +191,12 @@ impl<'a> Arguments<'a> {
     #[inline]
     pub(crate) fn bytes(&self) -> &[u8] {
         // SAFETY: the capacity is a multiple of every alignment that is let in.
-        unsafe { std::slice::from_raw_parts(self.bytes.as_ptr().cast(), self.length.next_multiple_of(self.alignment)) }
+        unsafe {
+            std::slice::from_raw_parts(
+                self.bytes.as_ptr().cast(),
+                (self.length + self.alignment - 1) & !(self.alignment - 1),
+            )
+        }
     }
 }
 

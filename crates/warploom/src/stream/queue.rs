@@ -58,9 +58,9 @@ impl Queue {
     }
 
     /// Calls `work`, which does or queues something here, in order with every other use of the arrays.
-    #[inline]
+    #[inline(always)]
     pub fn access<R>(self: &Arc<Self>, uses: &[Use<'_>], work: impl FnOnce() -> Result<R>) -> Result<R> {
-        let recorded = uses.iter().flat_map(|used| used.unsettled(self)).any(|buffer| buffer.is_recorded());
+        let recorded = uses.iter().any(|used| used.unsettled(self).iter().any(|buffer| buffer.is_recorded()));
         let _claim = if recorded { Some(Claim::of_uses(uses)?) } else { None };
         if self.gpu.is_none() {
             return work();

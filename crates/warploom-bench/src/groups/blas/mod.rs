@@ -18,7 +18,7 @@ pub fn run(bench: &Bench) -> Result<()> {
 
     every_routine(&cases(plain.clone()));
     if bench.is_cpu() && !bench.is_quick() {
-        for power in [11, 15, 18] {
+        for power in [15, 18, 20] {
             every_routine(&cases(Layout { length: 1 << power, remark: format!(", 2^{power}"), ..plain }));
         }
     }

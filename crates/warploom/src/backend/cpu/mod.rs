@@ -1,6 +1,9 @@
 //! The CPU back end: picks a loop for a launch, and spreads its points over threads.
 
+mod crew;
 mod graph;
+mod halve;
+mod lanes;
 mod loops;
 mod pace;
 mod scan;
@@ -9,21 +12,23 @@ mod tiles;
 use std::ops::Range;
 
 pub(crate) use graph::{HostGraph, NodeLoop, node_loop};
+use halve::halve;
+pub(crate) use lanes::Lanes;
 pub(crate) use loops::{Consumer, Loops, Simd};
 pub(crate) use pace::Pace;
 pub(crate) use scan::{Results, Staged, Staging};
 
-use crate::Result;
 use crate::lang;
 use crate::launch::{Call, Instance, Space};
 use crate::parameter::{Ownership, Role, hint};
+use crate::{Error, Result};
 
 /// Points that a reduction folds in one piece. Pieces are joined pairwise, so the result is the same on any threads.
 const REDUCTION_PIECE: usize = 1 << 14;
 /// Into how many pieces a reduction of slow calls is cut, at least.
 const SLOW_PIECES: usize = 64;
 /// Pieces for each thread, so that one that is held up does not hold up the launch.
-const PIECES_PER_THREAD: usize = 4;
+const PIECES_PER_THREAD: usize = 8;
 
 /// A launch on the CPU, without its argument bytes. It borrows nothing, so a recording can keep it.
 pub(crate) struct Job<Total> {
@@ -106,7 +111,7 @@ impl Job<()> {
             return unsafe { self.for_each_tile(bytes, cuts) };
         }
         let count = self.space.count;
-        let share = || count.div_ceil(rayon::current_num_threads() * PIECES_PER_THREAD);
+        let share = || count.div_ceil(self.instance.pace.pieces(count));
         // Long pieces end on whole vectors and cache lines.
         let piece = |parallel: bool| match parallel.then(share) {
             None => count,
@@ -121,33 +126,34 @@ impl Job<()> {
 /// Runs a kernel's code, and turns its fault into an error.
 #[inline]
 fn guard<R>(instance: &Instance, work: impl FnOnce() -> R) -> Result<R> {
-    lang::catch(work).map_err(|caught| {
-        let programs = [&instance.program].into_iter().chain(&instance.helpers);
-        let sites: Vec<_> = programs.flat_map(|program| program.sites.iter().cloned()).collect();
-        caught.into_fault(instance.name, &sites).into()
-    })
+    lang::catch(work).map_err(|caught| fault(instance, caught))
 }
 
-/// Cuts a range into pieces by halving, and joins their totals. Of several faults, the earliest is returned.
-fn halve<Total: Send>(
-    range: Range<usize>,
-    piece: usize,
-    parallel: bool,
-    run: &(dyn Fn(Range<usize>) -> Result<Total> + Sync),
-    join: &(dyn Fn(Total, Total) -> Result<Total> + Sync),
-) -> Result<Total> {
-    if range.len() <= piece {
-        return run(range);
-    }
-    let middle = range.start + range.len().div_ceil(piece) / 2 * piece;
-    let left = || halve(range.start..middle, piece, parallel, run, join);
-    let right = || halve(middle..range.end, piece, parallel, run, join);
-    if parallel {
-        let (left, right) = rayon::join(left, right);
-        join(left?, right?)
-    } else {
-        join(left()?, right()?)
-    }
+/// Whether a launch is so short that even planning its [`Job`] would show. A job would run it in one piece.
+#[inline]
+pub(crate) fn is_brief(call: &Call<'_, '_>) -> bool {
+    let plain = call.space.rank == 1 && call.policy.is_none() && !call.indexing.checks && !call.stream.is_recording();
+    plain && call.stream.device().is_cpu() && pace::is_surely_quick(call.space.count, call.instance.work)
+}
+
+/// Runs a launch that [`is_brief`] here and now.
+#[inline(always)]
+pub(crate) fn run_briefly<Total, R>(
+    call: &mut Call<'_, '_>,
+    loops: &Loops<Total>,
+    finish: impl FnOnce(Total) -> R,
+) -> Result<R> {
+    let (run, call) = (loops.select(unit_hint(call, loops), loops::Manner::Checked), &*call);
+    // SAFETY: these are the bytes that the space was planned with, and `access` gives the right to their memory.
+    let work = || finish(unsafe { run(call.arguments.bytes(), &call.space, 0..call.space.count) });
+    call.stream.queue.access(&call.arguments.uses, || guard(call.instance, work))
+}
+
+#[cold]
+fn fault(instance: &Instance, caught: lang::Caught) -> Error {
+    let programs = [&instance.program].into_iter().chain(&instance.helpers);
+    let sites: Vec<_> = programs.flat_map(|program| program.sites.iter().cloned()).collect();
+    caught.into_fault(instance.name, &sites).into()
 }
 
 #[inline]

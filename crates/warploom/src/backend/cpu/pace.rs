@@ -6,6 +6,10 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Instant;
 
+use super::{PIECES_PER_THREAD, crew};
+
+/// About what it costs to hand a piece to a helper that is awake.
+const PIECE_NANOSECONDS: f32 = 1_000.0;
 /// About twice what it costs to hand work to a sleeping pool and to get it back.
 const WORTH_THREADS_NANOSECONDS: f32 = 40_000.0;
 /// Below this many operations in all, even reading the clock would show.
@@ -22,11 +26,35 @@ pub(super) fn is_surely_quick(points: usize, work: Option<usize>) -> bool {
     points <= 1 || work.is_some_and(|work| points.saturating_mul(work.max(4)) <= QUICK_OPERATIONS)
 }
 
+/// Short launches wake the crew once they have, together, taken as long as one that is worth it.
+fn is_worth_the_crew(nanoseconds: f32) -> bool {
+    static UNHELPED: AtomicU32 = AtomicU32::new(0);
+    let has_earned_it = || {
+        let earned = UNHELPED.fetch_add(nanoseconds as u32, Ordering::Relaxed) >= WORTH_THREADS_NANOSECONDS as u32;
+        earned && UNHELPED.swap(0, Ordering::Relaxed) > 0
+    };
+    rayon::current_thread_index().is_none() && (crew::is_awake() || has_earned_it())
+}
+
 impl Pace {
-    pub(super) fn is_worth_threads(&self, points: usize) -> bool {
+    /// Infinite if it is not known.
+    fn nanoseconds(&self, points: usize) -> f32 {
         let pace = f32::from_bits(self.0.load(Ordering::Relaxed));
-        let long = pace == 0.0 || points >= SURELY_LONG_POINTS || pace * points as f32 >= WORTH_THREADS_NANOSECONDS;
+        if pace == 0.0 || points >= SURELY_LONG_POINTS { f32::INFINITY } else { pace * points as f32 }
+    }
+
+    pub(super) fn is_worth_threads(&self, points: usize) -> bool {
+        let time = self.nanoseconds(points);
+        let long = time >= WORTH_THREADS_NANOSECONDS || (time >= 2.0 * PIECE_NANOSECONDS && is_worth_the_crew(time));
         long && rayon::current_num_threads() > 1
+    }
+
+    /// Into how many pieces to cut a launch that is worth threads.
+    pub(super) fn pieces(&self, points: usize) -> usize {
+        let (threads, affordable) =
+            (rayon::current_num_threads(), (self.nanoseconds(points) / PIECE_NANOSECONDS) as usize);
+        // A second piece for each thread only evens out their times, so it must be cheap beside them.
+        affordable.max(2).min(threads) * (affordable / (8 * threads)).clamp(1, PIECES_PER_THREAD)
     }
 
     pub(super) fn measure<R>(&self, points: usize, work: impl FnOnce() -> R) -> R {

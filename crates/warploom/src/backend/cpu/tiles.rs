@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Job, PIECES_PER_THREAD, halve, pace};
+use super::{Job, halve, pace};
 use crate::launch::{Call, Space};
 use crate::{MAX_RANK, Result, policy};
 
@@ -68,8 +68,7 @@ impl Job<()> {
             self.guard(|| parts.for_each(|tile| unsafe { (self.run)(bytes, &tile, 0..tile.count) }))
         };
         let parallel = !pace::is_surely_quick(points, self.instance.work) && pace.is_worth_threads(points);
-        let piece =
-            if parallel { (tiles / (2 * PIECES_PER_THREAD * rayon::current_num_threads())).max(1) } else { tiles };
+        let piece = if parallel { (tiles / pace.pieces(points)).max(1) } else { tiles };
         let timed = |numbers: Range<usize>| match numbers.start {
             0 => pace.measure(points / tiles * numbers.len(), || run(numbers)),
             _ => run(numbers),
