@@ -1,15 +1,11 @@
-//! The loop around a kernel's body, compiled once for each instruction set and kind of stride.
-//!
-//! It vectorises because the arguments are decoded into locals, the innermost stride is a literal one, and all of it
-//! is inlined into a function that enables the instruction set.
+//! A kernel's loops on the CPU: one for each instruction set, kind of stride and manner.
 
 use std::fmt;
-use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use crate::MAX_RANK;
+use super::walk::{last_axis, walk};
 use crate::launch::{Body, Space};
-use crate::parameter::{Cursor, Direction, FromPoint, Mode, Parameter, STAGED_POINTS, Stage, hint};
+use crate::parameter::{FromPoint, Parameter, hint};
 
 /// Runs a range of a space's points, given the launch's argument bytes.
 pub(super) type Loop<Total> = unsafe fn(&[u8], &Space, Range<usize>) -> Total;
@@ -79,11 +75,6 @@ pub(crate) struct Loops<Total> {
     /// The same for its first axis, if its index has several.
     first: Option<UnitLoops<Total>>,
     last_axis: usize,
-}
-
-/// The axis of a kernel's space that row-major arrays run along. Without an index, planning makes it axis 0.
-const fn last_axis<B: Body, P: Parameter>() -> usize {
-    (if P::RANK > 0 { P::RANK } else { B::Index::RANK }).saturating_sub(1)
 }
 
 impl<Total> Loops<Total> {
@@ -178,68 +169,3 @@ compiled_for!(
     #[target_feature(enable = "avx2,fma,f16c,bmi1,bmi2,lzcnt,avx512f,avx512vl,avx512bw,avx512dq")]
     avx512
 );
-
-/// # Safety
-///
-/// `bytes` were bound for `B` and `P` and planned with `space`; both hints hold; and nothing else visits `range`.
-#[inline(always)]
-unsafe fn walk<B: Body, P: Parameter, C: Consumer<B::Output>, const UNIT: u8, const MORE: u8>(
-    bytes: &[u8],
-    space: &Space,
-    Range { start: mut position, end }: Range<usize>,
-) -> C::Total {
-    let axis = match UNIT {
-        hint::LAST_UNIT => const { last_axis::<B, P>() },
-        hint::FIRST_UNIT => 0,
-        _ => space.fastest_axis(),
-    };
-    let mut consumer = C::new();
-    if position == end {
-        return consumer.total();
-    }
-    let (mut stage, is_staged) = (MaybeUninit::<Stage>::uninit(), MORE & hint::STAGED != 0);
-    let stage = if is_staged { stage.as_mut_ptr().cast() } else { std::ptr::null_mut() };
-    let mode = Mode { axis, unit: UNIT != 0, hint: UNIT | MORE, points: end - position, stage };
-    // SAFETY: the caller's promise.
-    let mut parameters = unsafe { P::decode(&mut Cursor::new(bytes), mode) };
-    // Adding this to a point, rather than indexing it by `axis`, keeps the point in registers.
-    let along: [isize; MAX_RANK] = [axis == 0, axis == 1, axis == 2, axis == 3, axis == 4, axis == 5].map(isize::from);
-    let mut next = space.point(position);
-    loop {
-        let first = next;
-        let rest = (space.extent[axis] - next[axis].abs_diff(space.lower[axis])).min(end - position);
-        let length = if is_staged { rest.min(STAGED_POINTS) } else { rest };
-        // SAFETY: the run is within the space, and the consumer visits each of its points once.
-        unsafe {
-            parameters.start_run(&first);
-            parameters.stage(&first, length, Direction::In);
-            consumer.run(
-                position,
-                length,
-                #[inline(always)]
-                |step| {
-                    let at = step as isize;
-                    let point = [
-                        first[0] + at * along[0],
-                        first[1] + at * along[1],
-                        first[2] + at * along[2],
-                        first[3] + at * along[3],
-                        first[4] + at * along[4],
-                        first[5] + at * along[5],
-                    ];
-                    B::call(B::Index::from_point(&point), parameters.at(&point, step))
-                },
-            );
-            parameters.stage(&first, length, Direction::Out);
-        }
-        position += length;
-        if position == end {
-            return consumer.total();
-        }
-        if length < rest {
-            next[axis] += length as isize;
-        } else {
-            space.next_run(&mut next);
-        }
-    }
-}

@@ -8,6 +8,7 @@ mod loops;
 mod pace;
 mod scan;
 mod tiles;
+mod walk;
 
 use std::ops::Range;
 
