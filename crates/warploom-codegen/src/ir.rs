@@ -18,6 +18,8 @@ pub struct Program {
     pub result: Type,
     /// Where it can fault or print.
     pub sites: Vec<Site>,
+    /// Whether it asks if it is on a GPU. If so, the CPU runs code that is not here.
+    pub differs_on_cpu: bool,
     /// All of its variables.
     pub variables: Vec<Variable>,
     /// Its constant arrays.

@@ -122,6 +122,7 @@ struct Lowering {
     closures: Vec<(Rc<Code>, Rc<syntax::Closure>)>,
     trees: HashMap<*const u8, Rc<Tree>>,
     team: team::Team,
+    differs_on_cpu: bool,
 }
 
 /// Translates the function that `tree` describes, with all that it calls.
@@ -156,14 +157,24 @@ fn lower(tree: fn() -> Function, team: team::Team) -> Result<Program, Error> {
         Err(Stop::Diverged) => {}
         Err(Stop::Failed(error)) => return Err(*error),
     }
-    let Lowering { variables, tables, sites, mut body, team, .. } = lowering;
+    let Lowering { variables, tables, sites, mut body, team, differs_on_cpu, .. } = lowering;
     if team.reads_between_phases && !knew_of_reads {
         return lower(tree, team);
     }
     ir::prune(&mut body, &mut vec![false; variables.len()]);
     let parameter = |v: &Variable| Parameter { name: v.name.as_deref().unwrap_or("argument").into(), ty: v.ty.clone() };
     let parameters = variables[..count].iter().map(parameter).collect();
-    Ok(Program { name, parameters, result, sites, variables, tables, body, team: team.present.then_some(team.threads) })
+    Ok(Program {
+        name,
+        differs_on_cpu,
+        parameters,
+        result,
+        sites,
+        variables,
+        tables,
+        body,
+        team: team.present.then_some(team.threads),
+    })
 }
 
 impl Lowering {

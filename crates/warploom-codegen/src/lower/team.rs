@@ -39,7 +39,10 @@ impl Lowering {
         caller: Option<Blame>,
     ) -> Flow<Operand> {
         match (builtin, &arguments[..]) {
-            (Builtin::OnGpu, []) => Ok(Operand::bool(true)),
+            (Builtin::OnGpu, []) => {
+                self.differs_on_cpu = true;
+                Ok(Operand::bool(true))
+            }
             (Builtin::Attempt, [closure]) => self.attempt(closure.clone()),
             (Builtin::Abandon, []) => {
                 self.body.push(Statement::Abandon);

@@ -91,6 +91,9 @@ impl Call<'_, '_> {
 
     /// The survey that holds for any values, and whether that or one for these values shows the launch in bounds.
     fn prove(&self, price: usize) -> (Option<Arc<Survey>>, bool) {
+        if self.instance.program.differs_on_cpu && self.stream.device().is_cpu() {
+            return (None, false);
+        }
         let general = self.survey(Values::Constants, price);
         let with_values = || self.survey(Values::All, price).is_some_and(|survey| survey.in_bounds);
         let proven = general.as_ref().is_some_and(|survey| survey.in_bounds || with_values());

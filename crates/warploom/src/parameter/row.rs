@@ -6,7 +6,9 @@ use std::ops::IndexMut;
 use super::cells::view_methods;
 use super::element::{following, offset_at};
 use super::staged::{STAGED_FIELDS, Stageable};
-use super::{Arguments, Bind, Binding, Cells, Locate, Located, Ownership, Parameter, Point, Role, array_arguments, hint};
+use super::{
+    Arguments, Bind, Binding, Cells, Locate, Located, Ownership, Parameter, Point, Role, array_arguments, hint,
+};
 use crate::array::span;
 use crate::lang::Element;
 use crate::{ArrayViewMut, MAX_RANK, device};

@@ -192,10 +192,16 @@ fn hide(#[index] i: usize, out: &mut f32, u: View<f32>) {
     *out = u[i] + peek(u);
 }
 
+#[kernel]
+fn stray_on_cpu(#[index] i: usize, out: &mut f32, u: View<f32>) {
+    *out = if warploom::lang::on_gpu() { u[i] } else { u[i + 1] };
+}
+
 #[test]
-fn a_view_given_to_code_that_cannot_be_seen_keeps_its_checks() -> Result<()> {
+fn code_that_only_a_cpu_runs_keeps_its_checks() -> Result<()> {
     let stream = Device::cpu().stream()?;
     let (u, mut out) = (Array::zeros(1 << 16, &stream)?, Array::zeros(1 << 16, &stream)?);
+    assert_fails(stray_on_cpu(&mut out, &u).run(&stream), &["out of bounds"]);
     assert_fails(hide(&mut out, &u).run(&stream), &["out of bounds"]);
     Ok(())
 }
