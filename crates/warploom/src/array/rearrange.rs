@@ -80,6 +80,23 @@ impl<T: Element, const N: usize, S: Storage> ArrayBase<T, N, S> {
         Ok(self.rearranged(first, shape, strides))
     }
 
+    /// Makes the last axis part of the element, so `M` is `N - 1`: several sums as one reducer's result, say.
+    ///
+    /// # Errors
+    ///
+    /// Unless that axis is `K` neighbouring elements, and the other strides are multiples of `K`.
+    pub fn grouped<const K: usize, const M: usize>(self) -> Result<ArrayBase<[T; K], M, S>> {
+        const { assert!(M + 1 == N && K > 0, "`grouped` drops exactly one axis, which is not empty") };
+        let is_whole = |axis: usize| self.shape[axis] <= 1 || self.strides[axis] % K as isize == 0;
+        let is_regular = self.is_empty() || ((K == 1 || self.strides[M] == 1) && (0..M).all(is_whole));
+        if self.shape[M] != K || !is_regular {
+            refuse!("shape {:?} with strides {:?} does not end in groups of {K}", self.shape, self.strides);
+        }
+        let shape = std::array::from_fn(|axis| self.shape[axis]);
+        let strides = std::array::from_fn(|axis| self.strides[axis] / K as isize);
+        Ok(ArrayBase { pointer: self.pointer.cast(), shape, strides, storage: self.storage })
+    }
+
     pub(super) fn only(self, index: [usize; N]) -> Result<ArrayBase<T, 0, S>> {
         if index.iter().zip(self.shape).any(|(&index, extent)| index >= extent) {
             refuse!("index {index:?} is outside shape {:?}", self.shape);
