@@ -50,7 +50,8 @@ fn assemble(
         for v in j0..j1 {
             for w in k0..k1 {
                 let offset = [u as f64 - i as f64, v as f64 - j as f64, w as f64 - k as f64];
-                let trace = gradient_product(offset, 0, 0) + gradient_product(offset, 1, 1) + gradient_product(offset, 2, 2);
+                let trace =
+                    gradient_product(offset, 0, 0) + gradient_product(offset, 1, 1) + gradient_product(offset, 2, 2);
                 // SAFETY: a node's slots begin where the previous node's end.
                 unsafe { columns.write([slot], ((u * side + v) * side + w) as i32) };
                 #[unroll]

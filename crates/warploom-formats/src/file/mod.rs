@@ -99,6 +99,12 @@ fn write_path(path: &Path, matrix: &Matrix) -> Result<()> {
     })
 }
 
+/// Writes any other kind of file in the manner of [`write()`]: whole or not at all.
+pub fn write_bytes(path: impl AsRef<Path>, bytes: &[u8]) -> Result<()> {
+    let path = path.as_ref();
+    replace::write_whole(path, |out| Ok(out.write_all(bytes)?)).map_err(|error| error.in_file(path))
+}
+
 /// Checks that [`write()`] knows the extension and may write there, so that a program can fail before long work.
 pub fn check_output(path: impl AsRef<Path>) -> Result<()> {
     let path = path.as_ref();

@@ -34,7 +34,12 @@ impl Batches {
     }
 
     /// Queues `steps`, by `queue` or by an earlier recording of it.
-    pub fn run(&mut self, steps: Range<usize>, stream: &Stream, queue: impl FnOnce(&Stream) -> Result<()>) -> Result<()> {
+    pub fn run(
+        &mut self,
+        steps: Range<usize>,
+        stream: &Stream,
+        queue: impl FnOnce(&Stream) -> Result<()>,
+    ) -> Result<()> {
         match self.seen.get_mut(&steps) {
             Some(Some(recording)) => recording.replay(),
             Some(place) => place.insert(stream.record(queue)?).replay(),
@@ -49,7 +54,9 @@ impl Batches {
 
     /// Lengthens batches if `count` iterations took little time.
     pub fn learn(&mut self, count: usize, time: Duration) {
-        while (SHORTEST_BATCH..LONGEST_BATCH).contains(&self.length) && time * 2 * self.length as u32 <= BATCH_TIME * count as u32 {
+        while (SHORTEST_BATCH..LONGEST_BATCH).contains(&self.length)
+            && time * 2 * self.length as u32 <= BATCH_TIME * count as u32
+        {
             self.length *= 2;
         }
     }

@@ -42,7 +42,12 @@ impl<T: Value, const WIDTH: usize> Ledger<T, WIDTH> {
     }
 
     /// Waits for a batch, and gives `judge` the sums from before and after each of its steps.
-    pub fn read<R>(&self, first: usize, stream: &Stream, judge: impl Fn([T; WIDTH], [T; WIDTH]) -> R) -> Result<Vec<R>> {
+    pub fn read<R>(
+        &self,
+        first: usize,
+        stream: &Stream,
+        judge: impl Fn([T; WIDTH], [T; WIDTH]) -> R,
+    ) -> Result<Vec<R>> {
         let sums = self.0.slice([first..LONGEST_BATCH + 1, 0..WIDTH])?.to_vec(stream)?;
         Ok(sums.as_chunks().0.windows(2).map(|rows| judge(rows[0], rows[1])).collect())
     }

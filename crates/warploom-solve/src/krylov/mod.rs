@@ -55,7 +55,8 @@ impl Method {
         control: &Control,
         stream: &Stream,
     ) -> Result<Outcome> {
-        let problem = Problem { operator: &mut operator, preconditioner: &mut preconditioner, b: b.into(), x: x.into() };
+        let problem =
+            Problem { operator: &mut operator, preconditioner: &mut preconditioner, b: b.into(), x: x.into() };
         self.run(problem, control, Patience::Full, stream)
     }
 

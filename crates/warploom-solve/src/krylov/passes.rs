@@ -61,7 +61,9 @@ impl<'s, 'a, T: Value> Passes<'s, 'a, T> {
         let mut candidate = x.to_array(stream)?;
         self.outcome.residual = self.unit_residual(b, Some(&candidate))? / length_of_b;
         if !self.outcome.residual.is_finite() {
-            return Err(Error::invalid("the first residual is not finite: look for NaN in the matrix and the initial guess"));
+            return Err(Error::invalid(
+                "the first residual is not finite: look for NaN in the matrix and the initial guess",
+            ));
         }
 
         while self.outcome.residual > tolerance {
@@ -79,13 +81,17 @@ impl<'s, 'a, T: Value> Passes<'s, 'a, T> {
             let after = self.unit_residual(b, Some(&candidate))? / length_of_b;
 
             let stop = self.outcome.stop;
-            if after < before || (stop == Stop::IterationLimit && self.iteration.always_descends() && after.is_finite()) {
+            if after < before || (stop == Stop::IterationLimit && self.iteration.always_descends() && after.is_finite())
+            {
                 x.copy_from(candidate.view(), stream)?;
                 self.outcome.residual = after;
             }
             let may_go_on = !matches!(stop, Stop::IterationLimit | Stop::Indefinite);
             if !(after <= tolerance || (may_go_on && after <= before * self.patience.worthwhile_factor())) {
-                return Ok(Outcome { stop: if stop == Stop::Converged { Stop::Rounding } else { stop }, ..self.outcome });
+                return Ok(Outcome {
+                    stop: if stop == Stop::Converged { Stop::Rounding } else { stop },
+                    ..self.outcome
+                });
             }
         }
         Ok(Outcome { stop: Stop::Converged, ..self.outcome })
@@ -110,7 +116,8 @@ impl<'s, 'a, T: Value> Passes<'s, 'a, T> {
                 return Ok((done, if left == 0 { Stop::IterationLimit } else { Stop::Stalled }));
             }
             let start = Instant::now();
-            self.batches.run(steps.clone(), stream, |stream| self.iteration.queue(steps.clone(), &mut self.system, stream))?;
+            self.batches
+                .run(steps.clone(), stream, |stream| self.iteration.queue(steps.clone(), &mut self.system, stream))?;
             let results = self.iteration.read(steps, goal, stream)?;
             self.batches.learn(results.len(), start.elapsed());
 

@@ -66,7 +66,9 @@ impl<T: Value, I: SparseIndex> Solver<T, I> {
         let block = match options.block {
             Some(block) if block.rows() == block.columns() => block,
             Some(block) => return Err(Error::invalid(format!("a solver's blocks must be square, but {block} is not"))),
-            None => Stage::measure(&mut stages, "choose blocks", stream, || fastest_square_block(a, stream).map(|block| (block, 0)))?,
+            None => Stage::measure(&mut stages, "choose blocks", stream, || {
+                fastest_square_block(a, stream).map(|block| (block, 0))
+            })?,
         };
         let name = if block == a.block() { "copy".into() } else { format!("reblock to {block}") };
         let (plan, matrix) = Stage::measure(&mut stages, name, stream, || {
@@ -83,7 +85,9 @@ impl<T: Value, I: SparseIndex> Solver<T, I> {
     /// Takes new values from a matrix that shares its [`Pattern`] with the first. Nothing is analysed again.
     pub fn refresh(&mut self, a: &BlockMatrix<T, I>, stream: &Stream) -> Result<()> {
         if !a.pattern().is_same(&self.source) {
-            return Err(Error::invalid("a solver can only be refreshed from a matrix with the `Pattern` it was made for"));
+            return Err(Error::invalid(
+                "a solver can only be refreshed from a matrix with the `Pattern` it was made for",
+            ));
         }
         self.stages.clear();
         self.attempts.clear();
@@ -132,10 +136,16 @@ impl<T: Value, I: SparseIndex> Solver<T, I> {
             };
             let problem = Problem { operator: &mut &self.matrix, preconditioner, b: b.view(), x: x.view_mut() };
             let outcome = Stage::measure(&mut self.stages, format!("iterate {method}"), stream, || {
-                method.run(problem, &control.after(total.iterations), patience, stream).map(|outcome| (outcome, outcome.bytes))
+                method
+                    .run(problem, &control.after(total.iterations), patience, stream)
+                    .map(|outcome| (outcome, outcome.bytes))
             })?;
             self.attempts.push(Attempt { method, preconditioner: kind, outcome: Ok(outcome) });
-            total = Outcome { iterations: total.iterations + outcome.iterations, bytes: total.bytes + outcome.bytes, ..outcome };
+            total = Outcome {
+                iterations: total.iterations + outcome.iterations,
+                bytes: total.bytes + outcome.bytes,
+                ..outcome
+            };
             // Far above the precision, rounding errors may be the fault of an unstable preconditioner.
             let is_at_precision = outcome.stop == Stop::Rounding && outcome.residual < 1e3 * T::Real::EPSILON.to_f64();
             if outcome.converged() {
@@ -173,9 +183,13 @@ impl<T: Value, I: SparseIndex> Solver<T, I> {
     }
 
     fn examine(matrix: &BlockMatrix<T, I>, stages: &mut Vec<Stage>, stream: &Stream) -> Result<Survey> {
-        let survey = Stage::measure(stages, "examine", stream, || Survey::new(matrix, stream).map(|survey| (survey, bytes_of(matrix))))?;
+        let survey = Stage::measure(stages, "examine", stream, || {
+            Survey::new(matrix, stream).map(|survey| (survey, bytes_of(matrix)))
+        })?;
         match survey.non_finite_row {
-            Some(row) => Err(Error::invalid(format!("row {row} of the matrix, counting from 0, holds an infinite value or NaN"))),
+            Some(row) => {
+                Err(Error::invalid(format!("row {row} of the matrix, counting from 0, holds an infinite value or NaN")))
+            }
             None => Ok(survey),
         }
     }
@@ -190,7 +204,8 @@ impl<T: Value, I: SparseIndex> Solver<T, I> {
         let name = if kind == Preconditioning::Jacobi { "scale (Jacobi)".into() } else { format!("set up {kind}") };
         let built = Stage::measure(&mut self.stages, name, stream, || {
             let mut built = old.map_or_else(|| Built::new(kind, a, stream), |old| old.refreshed(a, stream))?;
-            let bytes = if kind == Preconditioning::None { 0 } else { bytes_of(a) + built.preconditioner().bytes() as u64 };
+            let bytes =
+                if kind == Preconditioning::None { 0 } else { bytes_of(a) + built.preconditioner().bytes() as u64 };
             Ok((built, bytes))
         });
         match built {

@@ -110,11 +110,17 @@ impl<T: Value> Iteration<T> for Gmres<T> {
         for step in steps {
             let (count, size) = (step + 1, self.size);
             let (basis, mut w) = split(&mut self.basis, count)?;
-            let (mut projections, mut square) = self.sums.slice_mut(first_sum(step)..first_sum(count))?.split_at(0, 2 * count)?;
+            let (mut projections, mut square) =
+                self.sums.slice_mut(first_sum(step)..first_sum(count))?.split_at(0, 2 * count)?;
             system.operator.apply(self.z.view(), w.slice_mut(0..size)?, stream)?;
             for round in 0..2 {
                 let mut amounts = projections.slice_mut(round * count..(round + 1) * count)?;
-                warploom_blas::dotc_batched(basis.view(), w.view().broadcast::<2>(0, count)?, amounts.view_mut(), stream)?;
+                warploom_blas::dotc_batched(
+                    basis.view(),
+                    w.view().broadcast::<2>(0, count)?,
+                    amounts.view_mut(),
+                    stream,
+                )?;
                 system.operator.sum_across(amounts.view_mut(), stream)?;
                 subtract(w.view_mut(), basis.view(), amounts.view(), square.at_mut(0)?, stream)?;
             }

@@ -1,0 +1,6 @@
+//! The subcommands. Each has its `Arguments` and a function `run`.
+
+pub mod devices;
+pub mod reblock;
+pub mod scale;
+pub mod solve;
