@@ -32,4 +32,9 @@ enum Shape {
 #[repr(C, packed)]
 struct Packed(u8, f64);
 
+#[device(builtin = Cast)]
+fn lies(x: u32) -> u64 {
+    u64::from(x) + 1
+}
+
 fn main() {}

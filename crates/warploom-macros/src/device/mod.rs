@@ -48,6 +48,10 @@ struct Options {
 
 impl Options {
     fn read(&mut self, meta: &ParseNestedMeta) -> Result<()> {
+        // These let the CPU run other code than the translator sees, on whose word bounds checks are dropped.
+        if std::env::var_os("CARGO_PKG_NAME").is_none_or(|name| name != "warploom") {
+            return Err(meta.error("#[device] takes no options"));
+        }
         match meta.path.require_ident()?.to_string().as_str() {
             "intrinsic" => self.native = Some(Native::Intrinsic(meta.value().ok().map(|v| v.parse()).transpose()?)),
             "math" => self.native = Some(Native::Math(meta.value()?.parse()?)),
