@@ -10,18 +10,18 @@ mod kernels {
     use warploom::prelude::*;
 
     use crate::Float;
-    use crate::precision::{convert, times, widen};
+    use crate::precision::times;
 
     #[device]
     #[inline(always)]
     fn scaled<T: Float, A: Field>(alpha: A, x: T) -> T {
-        if alpha == A::ONE { x } else { convert(times(alpha, x)) }
+        if alpha == A::ONE { x } else { times(alpha, x).convert() }
     }
 
     #[device]
     #[inline(always)]
     fn added<T: Float, A: Field>(alpha: A, x: T, y: T) -> T {
-        if alpha == A::ZERO { y } else { convert(times(alpha, x) + widen(y)) }
+        if alpha == A::ZERO { y } else { (times(alpha, x) + y.convert()).convert() }
     }
 
     #[kernel]

@@ -9,8 +9,8 @@ const SAMPLES: usize = 200;
 
 /// Checks that the error is within `tolerance`: relative above a magnitude of 1, and absolute below it.
 pub fn check_close<T: Field>(got: T, expected: T, tolerance: f64) -> Result<()> {
-    let widen = |value: T| c64::new(value.re().to_f64(), value.im().to_f64());
-    let (error, size) = (Field::norm(widen(got) - widen(expected)), Field::norm(widen(expected)));
+    let wide = expected.convert::<c64>();
+    let (error, size) = (Field::norm(got.convert::<c64>() - wide), Field::norm(wide));
     ensure!(error <= tolerance * size.max(1.0), "the result is {got}, but {expected} was expected");
     Ok(())
 }

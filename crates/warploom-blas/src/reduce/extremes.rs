@@ -6,7 +6,6 @@ use warploom::prelude::*;
 use warploom::{Error, Extreme, MaxAt, Result, Zeroable};
 
 use super::batched::reduce_each;
-use crate::precision::widen;
 use crate::{Batch, Float};
 
 /// How an index is written on a device: as any integer that counts from 0, or as a [`OneBased`] one.
@@ -71,7 +70,8 @@ impl<T: Float, P: Position, const GREATEST: bool> Reducer<[T; 1]> for Find<P, GR
 
     #[inline(always)]
     fn lift([x]: [T; 1], position: usize) -> Extreme<u64> {
-        let (bits, infinity) = (bits_of(widen(x).l1_norm().abs()), bits_of(<T::Compute as Field>::Real::INFINITY));
+        let (bits, infinity) =
+            (bits_of(x.convert::<T::Wide>().l1_norm().abs()), bits_of(<T::Wide as Field>::Real::INFINITY));
         let rank = if GREATEST { bits } else { infinity.wrapping_sub(bits) };
         Extreme { value: rank.min(infinity + 1), position }
     }

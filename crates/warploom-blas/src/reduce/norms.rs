@@ -5,7 +5,6 @@ use warploom::prelude::*;
 
 use super::reduction;
 use crate::Float;
-use crate::precision::{cast, widen};
 use crate::squares::Squares;
 
 #[device]
@@ -14,7 +13,7 @@ struct Magnitudes;
 
 #[device]
 impl<T: Float> Reducer<[T; 1]> for Magnitudes {
-    type Accumulator = <T::Compute as Field>::Real;
+    type Accumulator = <T::Wide as Field>::Real;
     type Output = T::Real;
     const ADDS: bool = true;
 
@@ -25,7 +24,7 @@ impl<T: Float> Reducer<[T; 1]> for Magnitudes {
 
     #[inline(always)]
     fn lift([x]: [T; 1], _position: usize) -> Self::Accumulator {
-        widen(x).l1_norm()
+        x.convert::<T::Wide>().l1_norm()
     }
 
     #[inline(always)]
@@ -35,7 +34,7 @@ impl<T: Float> Reducer<[T; 1]> for Magnitudes {
 
     #[inline(always)]
     fn finish(total: Self::Accumulator) -> T::Real {
-        cast(total)
+        total.convert()
     }
 }
 

@@ -7,7 +7,6 @@ use warploom::prelude::*;
 
 use super::reduction;
 use crate::Float;
-use crate::precision::convert;
 
 /// Sums products in the precision of `Output`, the first factor conjugated or not.
 #[device]
@@ -16,29 +15,29 @@ struct Products<Output, const CONJUGATE: bool>(PhantomData<Output>);
 
 #[device]
 impl<T: Field, Output: Float, const CONJUGATE: bool> Reducer<[T; 2]> for Products<Output, CONJUGATE> {
-    type Accumulator = Output::Compute;
+    type Accumulator = Output::Wide;
     type Output = Output;
     const ADDS: bool = true;
 
     #[inline(always)]
-    fn identity() -> Output::Compute {
-        Output::Compute::ZERO
+    fn identity() -> Output::Wide {
+        Output::Wide::ZERO
     }
 
     #[inline(always)]
-    fn lift([x, y]: [T; 2], _position: usize) -> Output::Compute {
-        let x: Output::Compute = convert(x);
-        (if CONJUGATE { x.conj() } else { x }) * convert(y)
+    fn lift([x, y]: [T; 2], _position: usize) -> Output::Wide {
+        let x: Output::Wide = x.convert();
+        (if CONJUGATE { x.conj() } else { x }) * y.convert()
     }
 
     #[inline(always)]
-    fn join(left: Output::Compute, right: Output::Compute) -> Output::Compute {
+    fn join(left: Output::Wide, right: Output::Wide) -> Output::Wide {
         left + right
     }
 
     #[inline(always)]
-    fn finish(total: Output::Compute) -> Output {
-        convert(total)
+    fn finish(total: Output::Wide) -> Output {
+        total.convert()
     }
 }
 

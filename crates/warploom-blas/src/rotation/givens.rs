@@ -58,11 +58,11 @@ mod kernels {
     use warploom::prelude::*;
 
     use crate::Float;
-    use crate::precision::{convert, times};
+    use crate::precision::times;
 
     #[kernel]
     pub fn rot<T: Float, A: Field>(x: &mut T, y: &mut T, c: A::Real, s: A) {
-        (*x, *y) = (convert(times(c, *x) + times(s, *y)), convert(times(c, *y) - times(s.conj(), *x)));
+        (*x, *y) = ((times(c, *x) + times(s, *y)).convert(), (times(c, *y) - times(s.conj(), *x)).convert());
     }
 
     #[kernel]

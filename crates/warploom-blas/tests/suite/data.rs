@@ -19,11 +19,11 @@ pub fn operand<T: Field>(count: usize, seed: u64, stream: &Stream) -> (Vec<T>, A
 }
 
 pub fn exact<T: Field>(value: T) -> c64 {
-    c64::new(value.re().to_f64(), value.im().to_f64())
+    value.convert()
 }
 
 pub fn rounded<T: Field>(value: c64) -> T {
-    T::from_parts(Real::from_f64(value.re), Real::from_f64(value.im))
+    value.convert()
 }
 
 #[track_caller]

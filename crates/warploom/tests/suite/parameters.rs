@@ -17,6 +17,12 @@ fn multiply(x: &mut f32, alpha: &f32) {
 }
 
 #[kernel]
+fn deal(hands: [&mut u16; 2], cards: [&u16; 3]) {
+    let [first, second] = hands;
+    (*first, *second) = (*cards[0] + *cards[2], *second + *cards[1]);
+}
+
+#[kernel]
 fn gather<T: Element>(to: &mut T, at: &u32, from: &[T]) {
     *to = from[*at as usize];
 }
@@ -133,6 +139,16 @@ on_every_device! {
         scale(&mut x, Array::from_slice(&[0.0, 5.0], stream)?.at(1)?).run(stream)?;
         scale(&mut x, Constant(-0.5)).run(stream)?;
         assert_eq!(x.to_vec(stream)?, [-15.0, 30.0]);
+        Ok(())
+    }
+
+    fn an_array_of_views_gives_an_array_of_elements(stream: &Stream) -> Result<()> {
+        let cards = Array::from_fn([3, 21], |[row, i]| (100 * row + i) as u16, stream)?;
+        let rows = [0, 1, 2].map(|row| cards.view().indexed::<1>(0, row).unwrap());
+        let (mut first, mut second) = (Array::zeros(21, stream)?, Array::filled(21, 7, stream)?);
+        deal([first.view_mut(), second.view_mut()], rows).run(stream)?;
+        assert_eq!((first.to_vec(stream)?, second.to_vec(stream)?), (0..21).map(|i| (200 + 2 * i, 107 + i)).unzip());
+        assert_fails(deal([first.view_mut(), second.slice_mut(1..)?], rows).run(stream), &["`hands[1]`", "[20]"]);
         Ok(())
     }
 

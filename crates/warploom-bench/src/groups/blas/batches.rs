@@ -1,6 +1,6 @@
 //! Batches of short and of long vectors, as the rows of a matrix and as a list.
 
-use warploom_blas::{scal, scal_each};
+use warploom_blas::{dot_batched, scal, scal_each};
 
 use crate::prelude::*;
 
@@ -8,6 +8,31 @@ use crate::prelude::*;
 const PEER: &str = "rocBLAS' mapping";
 
 pub fn run(bench: &Bench) {
+    scalings(bench);
+    let elements = bench.size(1 << 26, 1 << 23, 1 << 10);
+    for length in [8, 33, 1000, elements / 30] {
+        bench.case(format!("batched dot f64, length {length}"), |case| dots(bench, case, [elements / length, length]));
+    }
+}
+
+fn dots(bench: &Bench, case: &mut Case<'_>, shape @ [count, length]: [usize; 2]) -> Result<()> {
+    let (stream, [x, y]) = (bench.stream(), [0, 1].map(|salt| bench.random_values::<f64>(salt)));
+    let (xs, ys) = (bench.random_array::<f64, 2>(shape, 0)?, bench.random_array(shape, 1)?);
+    let mut results = Array::zeros(count, stream)?;
+    dot_batched(&xs, &ys, &mut results, stream)?;
+    for row in [0, count / 2, count - 1] {
+        check_close(
+            results.at(row)?.get(stream)?,
+            (row * length..(row + 1) * length).map(|i| x(i) * y(i)).sum(),
+            1e-9,
+        )?;
+    }
+    case.bytes(8 * count * (2 * length + 1));
+    case.exclude_from_means();
+    case.time(|| dot_batched(&xs, &ys, &mut results, stream))
+}
+
+fn scalings(bench: &Bench) {
     let (stream, count) = (bench.stream(), bench.size(65_535, 16_383, 15));
     for length in [8, 33, 1000] {
         for form in ["strided", "padded", "list", "own alphas"] {

@@ -30,13 +30,9 @@ type Before<'a> = &'a (dyn Fn(usize) -> [c64; 2] + Sync);
 type Body<'a, T> =
     &'a dyn Fn(&mut Case<'_>, &mut ArrayViewMut<'_, T>, &mut ArrayViewMut<'_, T>, Before<'_>) -> Result<()>;
 
-fn convert<From: Field, To: Field>(value: From) -> To {
-    To::from_parts(Real::from_f64(value.re().to_f64()), Real::from_f64(value.im().to_f64()))
-}
-
 /// Its magnitude is 1, so that any number of calls keep the data in range.
 fn alpha<T: Field>() -> T {
-    convert(if T::IS_COMPLEX { c64::new(0.6, 0.8) } else { -c64::ONE })
+    if T::IS_COMPLEX { c64::new(0.6, 0.8).convert() } else { -T::ONE }
 }
 
 fn tolerance<T: Field>() -> f64 {
@@ -46,7 +42,7 @@ fn tolerance<T: Field>() -> f64 {
 /// Checks a sum whose terms are about 1 and cancel.
 fn check_sum<T: Field>(got: T, expected: c64, terms: usize) -> Result<()> {
     let size = (terms as f64).sqrt();
-    check_close(convert::<T, c64>(got) / size, expected / size, tolerance::<T>().sqrt() / 10.0)
+    check_close(got.convert::<c64>() / size, expected / size, tolerance::<T>().sqrt() / 10.0)
 }
 
 impl Level1<'_> {
@@ -62,7 +58,7 @@ impl Level1<'_> {
                 anyhow::Ok(array.strided(offsets[which], [length], [increment as isize])?)
             };
             let (mut x, mut y, data) = (operand(0)?, operand(1)?, [0, 1].map(|salt| bench.random_values::<T>(salt)));
-            let before = |i: usize| [0, 1].map(|which| convert(data[which](offsets[which] + i * increment)));
+            let before = |i: usize| [0, 1].map(|which| data[which](offsets[which] + i * increment).convert());
             let (x, y) = (&mut x.view_mut(), &mut y.view_mut());
             case.bytes(passes * length * size_of::<T>());
             if !in_means {
@@ -74,25 +70,25 @@ impl Level1<'_> {
     }
 
     fn check<T: Field>(&self, vector: &ArrayViewMut<'_, T>, expected: impl Fn(usize) -> c64) -> Result<()> {
-        check_sample(vector, self.bench.stream(), tolerance::<T>(), |[i]| convert(expected(i)))
+        check_sample(vector, self.bench.stream(), tolerance::<T>(), |[i]| expected(i).convert())
     }
 
-    pub fn scal<T: Scale<<T as Float>::Compute>>(&self) {
+    pub fn scal<T: Scale<<T as Field>::Wide>>(&self) {
         let stream = self.bench.stream();
         self.case::<T>(Routine::Scal, [1, 2], &|case, x, _, before| {
-            let call = |x: &mut ArrayViewMut<T>| blas::scal::<T, T::Compute>(alpha::<T::Compute>(), x, stream);
+            let call = |x: &mut ArrayViewMut<T>| blas::scal::<T, T::Wide>(alpha::<T::Wide>(), x, stream);
             call(x)?;
-            self.check(x, |i| convert::<T, c64>(alpha()) * before(i)[0])?;
+            self.check(x, |i| alpha::<T>().convert::<c64>() * before(i)[0])?;
             case.time(|| call(x))
         });
     }
 
-    pub fn axpy<T: Scale<<T as Float>::Compute>>(&self) {
+    pub fn axpy<T: Scale<<T as Field>::Wide>>(&self) {
         let stream = self.bench.stream();
         self.case::<T>(Routine::Axpy, [2, 3], &|case, x, y, before| {
-            let call = |y: &mut ArrayViewMut<T>| blas::axpy::<T, T::Compute>(alpha::<T::Compute>(), &*x, y, stream);
+            let call = |y: &mut ArrayViewMut<T>| blas::axpy::<T, T::Wide>(alpha::<T::Wide>(), &*x, y, stream);
             call(y)?;
-            self.check(y, |i| convert::<T, c64>(alpha()) * before(i)[0] + before(i)[1])?;
+            self.check(y, |i| alpha::<T>().convert::<c64>() * before(i)[0] + before(i)[1])?;
             case.time(|| call(y))
         });
     }

@@ -54,8 +54,8 @@ impl Cublas {
     pub unsafe fn prepare<T: Float>(&self, routine: Routine, operands: Operands<T>) -> Result<Call> {
         let (&Self { library, handle }, Operands { length: n, x, y, increment: step, alpha, rotation: [c, s] }) =
             (self, operands);
-        let (data, real, compute) = (code::<T>(), code::<T::Real>(), code::<T::Compute>());
-        let (real_compute, mut result, mut index) = (code::<<T::Compute as Field>::Real>(), T::ZERO, 0 as c_int);
+        let (data, real, compute) = (code::<T>(), code::<T::Real>(), code::<T::Wide>());
+        let (real_compute, mut result, mut index) = (code::<<T::Wide as Field>::Real>(), T::ZERO, 0 as c_int);
         // SAFETY: these are the functions' signatures, and the caller vouches for the vectors.
         Ok(unsafe {
             match routine {

@@ -36,8 +36,8 @@ struct Operands<T: Float> {
     x: *mut T,
     y: *mut T,
     increment: c_int,
-    alpha: T::Compute,
-    rotation: [<T::Compute as Field>::Real; 2],
+    alpha: T::Wide,
+    rotation: [<T::Wide as Field>::Real; 2],
 }
 
 /// The cosine and sine that `rot` is timed with.
@@ -66,7 +66,7 @@ impl<'a> Vendor<'a> {
         &self,
         case: &mut Case<'_>,
         routine: Routine,
-        alpha: T::Compute,
+        alpha: T::Wide,
         [x, y]: [&mut ArrayViewMut<'_, T>; 2],
     ) -> Result<()> {
         let operands = Operands::<T> {

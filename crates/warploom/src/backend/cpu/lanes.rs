@@ -92,8 +92,8 @@ impl<T: Element, R: Reducer<T>, const LANES: usize> Consumer<T> for Lanes<T, R, 
 
     #[inline(always)]
     fn total(self) -> R::Accumulator {
-        // SAFETY: lanes that are used have been set.
         if self.lanes_used {
+            // SAFETY: lanes that are used have been set.
             R::join(unsafe { join_lanes::<T, R, LANES>(&mut { self.lanes }) }, self.rest)
         } else {
             self.rest
