@@ -6,6 +6,8 @@ mod blas;
 mod boxes;
 #[cfg(any(feature = "box", feature = "teams"))]
 mod histogram;
+#[cfg(feature = "graph")]
+mod graph;
 #[cfg(feature = "latency")]
 mod latency;
 #[cfg(feature = "reblock")]
@@ -14,6 +16,8 @@ mod reblock;
 mod scan;
 #[cfg(feature = "sort")]
 mod sort;
+#[cfg(feature = "trisolve")]
+mod trisolve;
 #[cfg(feature = "teams")]
 mod teams;
 
@@ -34,6 +38,10 @@ pub const ALL: &[(&str, Group)] = &[
     ("reblock", reblock::run),
     #[cfg(feature = "reblock")]
     ("refresh", reblock::run_refresh),
+    #[cfg(feature = "graph")]
+    ("graph", graph::run),
+    #[cfg(feature = "trisolve")]
+    ("trisolve", trisolve::run),
     #[cfg(feature = "sort")]
     ("sort", sort::run),
     #[cfg(feature = "teams")]

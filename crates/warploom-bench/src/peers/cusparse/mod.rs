@@ -21,6 +21,8 @@ macro_rules! call {
 
 #[cfg(feature = "reblock")]
 pub mod convert;
+#[cfg(feature = "trisolve")]
+pub mod triangular;
 
 /// A pointer to anything of cuSPARSE's own, or to a buffer for it.
 type Opaque = *mut c_void;
