@@ -189,7 +189,8 @@ impl<'a, const UNEVEN: bool> Spawning<'a, UNEVEN> {
     }
 
     fn visit<'scope>(&'scope self, node: usize, scope: &rayon::Scope<'scope>) {
-        let inputs = self.predecessors.of(node).iter().map(|&other| self.depths[other as usize].load(Ordering::Relaxed));
+        let inputs =
+            self.predecessors.of(node).iter().map(|&other| self.depths[other as usize].load(Ordering::Relaxed));
         self.depths[node].store(next_depth::<UNEVEN>(node, inputs.max().unwrap_or(0), self.zero), Ordering::Relaxed);
         for &successor in self.successors.of(node) {
             if self.waiting[successor as usize].fetch_sub(1, Ordering::AcqRel) == 1 {

@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 
 use warploom::Result;
+use warploom::lang::on_gpu;
 use warploom::prelude::*;
 
 use super::steps::{Kind, Step};
@@ -12,6 +13,8 @@ use crate::{BlockMatrix, PatternView, SparseIndex};
 
 /// What a block row without a diagonal block has for its slot.
 const NO_SLOT: usize = usize::MAX;
+/// The CPU steps through two rows together unless one is this many times as long, and so is better searched.
+const MERGED_RATIO: usize = 16;
 
 /// ILU(0): a unit lower triangle L and an upper triangle U whose product equals the matrix wherever that has a stored
 /// block. Rows are not exchanged.
@@ -39,6 +42,7 @@ pub struct Ilu0<T, I: SparseIndex = i32> {
 /// The blocks that are being factorised in place.
 #[derive(Argument)]
 #[device]
+#[derive(Clone, Copy)]
 struct Blocks<'a, T: Field> {
     values: Scatter<'a, T, 1>,
     /// A block's side, and then its strides.
@@ -96,7 +100,7 @@ fn find_diagonal<I: SparseIndex>(#[index] block_row: usize, slot: &mut usize, pa
     *slot = pattern.find(block_row, block_row).unwrap_or(NO_SLOT);
 }
 
-/// Factorises a block row, at the node that solves its first row. It passes over a missing pivot, to be reported later.
+/// Factorises a block row, at the node that solves its first row.
 ///
 /// # Safety
 ///
@@ -111,28 +115,43 @@ unsafe fn eliminate<T: Field, I: SparseIndex>(
     order: usize,
 ) {
     let (size, first_row) = (blocks.geometry[0], step.row as usize);
-    if step.kind == Kind::Part || first_row % size != 0 {
-        return;
+    // SAFETY: the node has waited for every block row that its own has a block under.
+    unsafe {
+        if !on_gpu() && size == 1 {
+            // A CPU bakes nothing in, so this spares it the loops over a block.
+            eliminate_row(&mut team, Blocks { geometry: [1; 3], ..blocks }, pattern, diagonal_slots, first_row, 1);
+        } else if step.kind != Kind::Part && first_row % size == 0 {
+            eliminate_row(&mut team, blocks, pattern, diagonal_slots, first_row / size, size.min(order - first_row));
+        }
     }
-    let (row, height) = (first_row / size, size.min(order - first_row));
-    let (mut slot, end) = (pattern.start(row), pattern.start(row + 1));
-    // SAFETY: the node writes only its own block row, and reads those that it waited for. In each phase a call writes
-    // a row or column of a block that no other call touches.
+}
+
+/// Factorises a block row that has `height` true rows. It passes over a missing pivot, which is reported later.
+///
+/// # Safety
+///
+/// Nothing else uses the block row, and those that it has a block under are finished.
+#[device]
+#[inline(always)]
+unsafe fn eliminate_row<T: Field, I: SparseIndex>(
+    team: &mut Team,
+    blocks: Blocks<'_, T>,
+    pattern: PatternView<'_, I>,
+    diagonal_slots: &[usize],
+    row: usize,
+    height: usize,
+) {
+    let (size, mut slot, end) = (blocks.geometry[0], pattern.start(row), pattern.start(row + 1));
+    // SAFETY: the caller's promise, and in each phase a call writes a row or column of a block that no other touches.
     unsafe {
         while slot < end && pattern.column(slot) < row {
             let earlier = pattern.column(slot);
             let diagonal = diagonal_slots[earlier];
             if diagonal != NO_SLOT {
                 team.range(height, |i| (0..size).for_each(|pivot| blocks.clear((slot, i), (diagonal, pivot), size)));
-                // The blocks that both rows have are found from the shorter, so a dense row costs the others little.
-                let (own, other) = (end - slot - 1, pattern.start(earlier + 1) - diagonal - 1);
-                let (first, searched) = if own < other { (slot + 1, earlier) } else { (diagonal + 1, row) };
-                team.range(own.min(other) * size, |item| {
-                    let (listed, i) = (first + item / size, item % size);
-                    if let Some(found) = pattern.find(searched, pattern.column(listed)) {
-                        let (target, source) = if own < other { (listed, found) } else { (found, listed) };
-                        (0..size).for_each(|j| blocks.subtract(target, [i, j], [slot, source], size));
-                    }
+                let (own, other) = ([slot + 1, end], [diagonal + 1, pattern.start(earlier + 1)]);
+                each_shared_column(team, pattern.stored_columns(), [own, other], size, |target, source, i| {
+                    (0..size).for_each(|j| blocks.subtract(target, [i, j], [slot, source], size));
                 });
             }
             slot += 1;
@@ -147,6 +166,43 @@ unsafe fn eliminate<T: Field, I: SparseIndex>(
             });
         }
     }
+}
+
+/// In one phase, visits each two slots of two ranges that have the same column, with each number below `size`.
+///
+/// It goes through the shorter range, so a dense row costs the others little.
+#[device]
+#[inline(always)]
+fn each_shared_column<I: SparseIndex>(
+    team: &mut Team,
+    columns: &[I],
+    [own, other]: [[usize; 2]; 2],
+    size: usize,
+    visit: impl Fn(usize, usize, usize),
+) {
+    let is_own_shorter = own[1] - own[0] < other[1] - other[0];
+    let (short, long) = if is_own_shorter { (own, other) } else { (other, own) };
+    let count = short[1] - short[0];
+    let merges = !on_gpu() && long[1] - long[0] <= MERGED_RATIO * count;
+    team.range(if on_gpu() { count * size } else { 1 }, |item| {
+        // A GPU has a thread for each slot and number, where the CPU's one takes them all.
+        let (first, slots, numbers) = if on_gpu() { (item / size, 1, [item % size, 1]) } else { (0, count, [0, size]) };
+        let mut found = long[0];
+        for listed in short[0] + first..short[0] + first + slots {
+            let wanted = columns[listed];
+            if merges {
+                while found < long[1] && columns[found] < wanted {
+                    found += 1;
+                }
+            } else {
+                found += columns[found..long[1]].partition_point(|column| *column < wanted);
+            }
+            if found < long[1] && columns[found] == wanted {
+                let (own, other) = if is_own_shorter { (listed, found) } else { (found, listed) };
+                (numbers[0]..numbers[0] + numbers[1]).for_each(|number| visit(own, other, number));
+            }
+        }
+    });
 }
 
 impl<T: Field, I: SparseIndex> Ilu0<T, I> {

@@ -1,6 +1,7 @@
 //! One triangular solve: a launch over the graph of its steps.
 
 use warploom::Result;
+use warploom::lang::on_gpu;
 use warploom::prelude::*;
 
 use super::steps::{self, BATCH, Course, Kind, Step};
@@ -63,7 +64,7 @@ unsafe fn substitute<T: Field, I: SparseIndex>(
     // SAFETY: the caller's promise.
     let pivot = if divides { unsafe { pivot_of(&a, course, &step) } } else { T::ONE };
     let weight = |input: usize| match step.kind {
-        Kind::Join => -T::ONE,
+        Kind::Join if on_gpu() => -T::ONE,
         // SAFETY: the caller's promise, and the node has an input for each entry that it is to take.
         _ => unsafe { value_of(&a, course, &step, course.entry(&step, input, count)) },
     };

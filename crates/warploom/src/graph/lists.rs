@@ -34,11 +34,21 @@ fn is_below<I: OffsetInteger>(number: I, limit: usize) -> bool {
     number.to_u64() < limit as u64
 }
 
-impl Lists {
-    /// Checks a caller's lists. `kind` is what their entries are called.
-    pub fn read<I: OffsetInteger>(
-        offsets: ArrayView<'_, I>,
-        entries: ArrayView<'_, I>,
+/// A caller's lists, once they are known to be as [`Lists`] are.
+pub(super) struct Checked<'a, I: OffsetInteger> {
+    offsets: Cow<'a, [I]>,
+    entries: Cow<'a, [I]>,
+}
+
+fn narrow<I: OffsetInteger>(numbers: &[I]) -> impl Iterator<Item = u32> {
+    numbers.iter().map(|number| number.to_u64() as u32)
+}
+
+impl<'a, I: OffsetInteger> Checked<'a, I> {
+    /// `kind` is what their entries are called.
+    pub fn new(
+        offsets: &'a ArrayView<'_, I>,
+        entries: &'a ArrayView<'_, I>,
         kind: &str,
         stream: &Stream,
     ) -> Result<Self> {
@@ -46,7 +56,7 @@ impl Lists {
             refuse!("there are no offsets; even a graph of no nodes has one, which is 0");
         };
         check_limits(nodes, entries.len())?;
-        let (offsets, entries) = (on_host(&offsets, stream)?, on_host(&entries, stream)?);
+        let (offsets, entries) = (on_host(offsets, stream)?, on_host(entries, stream)?);
         let (first, last, count) = (offsets[0], offsets[nodes], entries.len());
         if first != I::ZERO {
             refuse!("the first offset is {first}, but it must be 0");
@@ -59,10 +69,22 @@ impl Lists {
             let (node, entry) = (offsets.partition_point(|offset| offset.to_usize() <= edge) - 1, entries[edge]);
             refuse!("node {node} has the {kind} {entry} (edge {edge}), but the graph has {nodes} nodes");
         }
-        let narrow = |numbers: &[I]| numbers.iter().map(|number| number.to_u64() as u32).collect();
-        Ok(Self { offsets: narrow(&offsets), entries: narrow(&entries) })
+        Ok(Self { offsets, entries })
     }
 
+    pub fn copied(&self) -> Lists {
+        Lists { offsets: narrow(&self.offsets).collect(), entries: narrow(&self.entries).collect() }
+    }
+
+    /// With every edge turned round.
+    pub fn reversed(&self) -> Lists {
+        let lists = self.offsets.windows(2).map(|list| narrow(&self.entries[list[0].to_usize()..list[1].to_usize()]));
+        let pairs = lists.zip(0..).flat_map(|(list, node)| list.map(move |entry| (entry, node)));
+        Lists::grouped(self.offsets.len() - 1, narrow(&self.entries), pairs)
+    }
+}
+
+impl Lists {
     /// Checks a caller's edges, and gives each node's predecessors.
     pub fn of_edges<I: OffsetInteger>(nodes: usize, edges: ArrayView<'_, [I; 2]>, stream: &Stream) -> Result<Self> {
         check_limits(nodes, edges.len())?;
@@ -88,12 +110,6 @@ impl Lists {
             *next += 1;
         });
         Self { offsets, entries }
-    }
-
-    /// The same graph with every edge turned round.
-    pub fn reversed(&self) -> Self {
-        let pairs = (0..self.len() as u32).flat_map(|node| self.of(node).iter().map(move |&entry| (entry, node)));
-        Self::grouped(self.len(), self.entries.iter().copied(), pairs)
     }
 
     /// The number of lists.

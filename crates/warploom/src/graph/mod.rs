@@ -14,6 +14,7 @@ pub(crate) use schedule::Schedule;
 
 use crate::backend::cpu::HostGraph;
 use crate::{ArrayView, Device, OffsetInteger, Result, Stream};
+use lists::Checked;
 
 /// Nodes, numbered from zero, and edges that say which must finish before which. It has no cycle.
 ///
@@ -85,7 +86,7 @@ impl WorkGraph {
         lists::check_limits(offsets.len().saturating_sub(1), predecessors.len())?;
         match on_device::analyse(offsets, predecessors, stream)? {
             Some(graph) => Ok(graph),
-            None => Self::analyse(Lists::read(offsets, predecessors, "predecessor", stream)?, stream),
+            None => Self::analyse(Checked::new(&offsets, &predecessors, "predecessor", stream)?.copied(), stream),
         }
     }
 
@@ -97,7 +98,8 @@ impl WorkGraph {
         stream: &Stream,
     ) -> Result<Self> {
         let stream = &own_stream(stream)?;
-        Self::analyse(Lists::read(offsets.into(), successors.into(), "successor", stream)?.reversed(), stream)
+        let predecessors = Checked::new(&offsets.into(), &successors.into(), "successor", stream)?.reversed();
+        Self::analyse(predecessors, stream)
     }
 
     /// From edges `[first, then]`. A node's inputs are in the order of its edges.

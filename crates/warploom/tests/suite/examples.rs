@@ -2,6 +2,8 @@
 
 #![allow(dead_code, reason = "their `main` functions are for people")]
 
+#[path = "../../examples/alignment.rs"]
+mod alignment;
 #[path = "../../examples/heat.rs"]
 mod heat;
 #[path = "../../examples/histogram.rs"]
@@ -10,6 +12,8 @@ mod histogram;
 mod lattice_boltzmann;
 #[path = "../../examples/matrix_product/main.rs"]
 mod matrix_product;
+#[path = "../../examples/tree_reduction.rs"]
+mod tree_reduction;
 
 use warploom::Result;
 use warploom::prelude::*;
@@ -61,6 +65,37 @@ on_every_device! {
         let (density, viscosity) = lattice_boltzmann::simulate(14, 16, stream)?;
         assert!((density - 1.0).abs() < 1e-5, "{density}");
         assert!((viscosity / f64::from(lattice_boltzmann::VISCOSITY) - 1.0).abs() < 0.05, "{viscosity}");
+        Ok(())
+    }
+}
+
+on_every_device! {
+    fn the_alignment_scores_as_a_plain_table_does(stream: &Stream) -> Result<()> {
+        use alignment::{GAP, MATCH, MISMATCH};
+        let (first, second) = alignment::relatives(270);
+        for (down, across) in [(&first[..], &second[20..]), (&first[..3], &second[..130]), (&first[..0], &second[..2])] {
+            let mut row: Vec<_> = (0..=across.len() as i32).map(|gaps| gaps * GAP).collect();
+            for a in down {
+                let above = row.clone();
+                row[0] += GAP;
+                for (j, b) in across.iter().enumerate() {
+                    row[j + 1] = (above[j] + if a == b { MATCH } else { MISMATCH }).max(above[j + 1].max(row[j]) + GAP);
+                }
+            }
+            assert_eq!(alignment::score(down, across, stream)?, row[across.len()]);
+        }
+        Ok(())
+    }
+
+    fn each_subtree_has_what_lies_under_it(stream: &Stream) -> Result<()> {
+        let mut expected: Vec<_> = (0..2000).map(|weight| tree_reduction::Subtree { weight, nodes: 1, height: 0 }).collect();
+        for node in (1..2000).rev() {
+            let (child, parent) = (expected[node as usize], &mut expected[tree_reduction::parent(node) as usize]);
+            (parent.weight, parent.nodes) = (parent.weight + child.weight, parent.nodes + child.nodes);
+            parent.height = parent.height.max(child.height + 1);
+        }
+        let (tree, weights) = (tree_reduction::tree(2000, stream)?, Array::from_fn(2000, |[node]| node as u64, stream)?);
+        assert_eq!(tree_reduction::reduce(&tree, &weights, stream)?.to_vec(stream)?, expected);
         Ok(())
     }
 }

@@ -48,7 +48,8 @@ impl Cusparse {
             LowerSolver { cusparse: self, stream, matrix: null, b: null, x: null, analysis: null, solution, buffer };
         let (offsets, columns) = (pattern.row_offsets().as_raw(stream)?, pattern.columns().as_raw(stream)?);
         let (values, mut bytes) = (a.values().as_raw(stream)?, 0usize);
-        let vectors = [(&raw mut solver.b, b.as_raw(stream)?), (&raw mut solver.x, solver.solution.as_raw_mut(stream)?)];
+        let vectors =
+            [(&raw mut solver.b, b.as_raw(stream)?), (&raw mut solver.x, solver.solution.as_raw_mut(stream)?)];
         // SAFETY: these are the functions' signatures, and the solver borrows or owns all the arrays.
         unsafe {
             call!(self, cusparseCreateCsr(
