@@ -1,5 +1,8 @@
 //! How a launch's points are numbered and dealt to threads.
 
+/// A thinner band would be mostly edges.
+const BAND_TILES: usize = 8;
+
 /// The part of a launch's plan that is compiled in.
 ///
 /// The axes, taken in `order`, fall into groups, within each of which points are numbered straight through. A block
@@ -45,6 +48,10 @@ pub struct Tile {
     groups: [Group; 6],
     /// The groups, in the order in which tiles follow each other along them.
     pub(super) outer: [u8; 6],
+    /// A group that is cut into bands, and the most points of it and all faster groups that one band has.
+    ///
+    /// All tiles of one band come before any of the next, so what neighbouring tiles share is still in the cache.
+    pub band: Option<(u8, u32)>,
     /// Whether a thread whose points all exist gets a copy of the code that does not test them.
     pub unguarded: bool,
     /// How many blocks the compiler should leave registers for on a multiprocessor; zero for its own choice.
@@ -57,6 +64,7 @@ impl Tile {
         count: 0,
         groups: [Group { axes: 0, threads: 1, points: 1 }; 6],
         outer: [0, 1, 2, 3, 4, 5],
+        band: None,
         unguarded: false,
         min_blocks: 0,
     };
@@ -104,11 +112,17 @@ impl Tile {
     ///
     /// The tiles start `lead` places before the first group does. That needs a thread to have one point along it.
     pub fn spans<'a>(&'a self, mut extents: &'a [usize], mut lead: usize) -> impl Iterator<Item = Span> + 'a {
-        self.groups().iter().map(move |group| {
+        let mut faster = 1usize;
+        self.groups().iter().zip(0..).map(move |(group, number)| {
             let own = extents.split_off(..group.axes.into()).expect("the groups have the box's axes");
             let (points, tile) =
                 (own.iter().product::<usize>(), usize::from(group.threads) * usize::from(group.points));
-            Span { points, tiles: (points + std::mem::take(&mut lead)).div_ceil(tile) }
+            let tiles = (points + std::mem::take(&mut lead)).div_ceil(tile);
+            faster *= points;
+            let band = self.band.filter(|band| band.0 == number);
+            let bands = band.map_or(1, |(_, most)| faster.div_ceil(most as usize).min(tiles.div_ceil(BAND_TILES)));
+            let in_band = tiles.div_ceil(bands);
+            Span { points, tiles: tiles.next_multiple_of(in_band), in_band }
         })
     }
 }
@@ -120,12 +134,13 @@ pub struct Span {
     pub points: usize,
     /// How many tiles cover it.
     pub tiles: usize,
+    in_band: usize,
 }
 
 impl Span {
-    /// The axis that its tiles make.
+    /// The axis that its tiles make, within one band.
     pub fn axis(self, narrow: bool) -> Axis {
-        Axis::new(0, self.tiles as u64, narrow)
+        Axis::new(0, self.in_band as u64, narrow)
     }
 }
 

@@ -82,7 +82,7 @@ WL_FN bool batch_of(const Arguments& arguments, Count tile, Count, Count, Batch&
     for (step, &number) in mapping.tile.outer[..groups.len()].iter().enumerate() {
         let Group { threads, points, .. } = groups[usize::from(number)];
         let before: u32 = groups[..number.into()].iter().map(|group| u32::from(group.threads)).product();
-        let along = if step + 1 < groups.len() {
+        let along = if step + 1 < groups.len() || mapping.tile.band.is_some() {
             format!("take(tile, arguments.groups[{number}].tiles)")
         } else {
             "tile".into()
@@ -96,6 +96,11 @@ WL_FN bool batch_of(const Arguments& arguments, Count tile, Count, Count, Batch&
         );
         let _ = writeln!(text, "    batch.step.at[{number}] = {threads};");
         let _ = writeln!(text, "    batch.end.at[{number}] = Count(arguments.groups[{number}].points);");
+    }
+    if let Some((number, _)) = mapping.tile.band {
+        let Group { threads, points, .. } = groups[usize::from(number)];
+        let band = format!("Count(arguments.groups[{number}].tiles.extent) * {threads} * {points}");
+        let _ = writeln!(text, "    batch.first.at[{number}] += tile * {band};");
     }
     text + "    return true;\n}\n"
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 pub(crate) use automatic::{Traffic, capped_blocks, default_threads, points_per_thread};
 pub(crate) use candidates::candidates;
-pub(crate) use shape::{Walk, cpu_tile, gpu_tile, tile_points};
+pub(crate) use shape::{Walk, cpu_tile, gpu_tile};
 pub use standard::{BlockReduce, BlockReduceAtomic, GridStride, ThreadDirect};
 pub use tiling::Tiling;
 

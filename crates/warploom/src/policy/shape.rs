@@ -7,6 +7,8 @@ use warploom_codegen::skeleton::{Group, Tile};
 use super::automatic::{IN_FLIGHT_BYTES, UNROLLED_WORK};
 use crate::MAX_RANK;
 
+/// The part of a plane that a GPU takes through all planes before the next, so that they stay in its cache.
+const BAND_BYTES: usize = 1 << 20;
 /// The share of a core's second-level cache that a stencil's planes may fill.
 const CACHE_BYTES: usize = 384 << 10;
 /// A CPU's tile along the slowest axis of a stencil. Its first and last planes are read twice.
@@ -31,57 +33,65 @@ fn fit(extent: usize, most: usize) -> usize {
     sizes.into_iter().find(|&size| extent.next_multiple_of(size) - extent <= extent / 3).unwrap_or(1)
 }
 
-/// How many points a GPU's thread should take of a tile, given the operations of one call.
-pub(crate) fn tile_points(walk: Walk, element_bytes: usize, work: Option<usize>) -> usize {
-    // A stencil's calls each have several loads in flight, and share some, so more of its code is worth unrolling.
-    let (bytes, unrolled) = match walk {
-        Walk::Neighbours(_) => (IN_FLIGHT_BYTES / 2, 2 * UNROLLED_WORK),
-        _ => (IN_FLIGHT_BYTES, UNROLLED_WORK),
+/// How many points a GPU's thread takes of a tile, given the operations of one call.
+fn points_per_thread(walk: Walk, element_bytes: usize, work: Option<usize>) -> usize {
+    let (bytes, most, unrolled) = match walk {
+        Walk::Straight => (IN_FLIGHT_BYTES, 8, UNROLLED_WORK),
+        Walk::Across(_) => (2 * IN_FLIGHT_BYTES, 8, UNROLLED_WORK),
+        // Each call has several loads in flight, and shares some with the next, so more code is worth unrolling.
+        Walk::Neighbours(_) => (3 * IN_FLIGHT_BYTES / 4, 4, 2 * UNROLLED_WORK),
     };
-    let wanted = (bytes / element_bytes.max(1)).min(work.map_or(1, |work| unrolled / work.max(1)));
-    1 << wanted.clamp(1, 8).ilog2()
+    (bytes / element_bytes.max(1)).min(work.map_or(1, |work| unrolled / work.max(1))).clamp(1, most)
 }
 
-/// A GPU's tile for blocks of `threads`, a power of two, each of which takes up to `points`.
+/// A GPU's tile for blocks of `threads`, a power of two.
 ///
 /// Without one, points are numbered straight through, which leaves no lane idle whatever the shape.
-pub(crate) fn gpu_tile(extents: &[usize], walk: Walk, threads: usize, points: usize) -> Option<Tile> {
-    let group = |axes: usize, threads: usize, points: usize| Group {
-        axes: axes as u8,
-        threads: threads as u16,
-        points: points as u8,
+pub(crate) fn gpu_tile(
+    extents: &[usize],
+    walk: Walk,
+    element_bytes: usize,
+    work: Option<usize>,
+    threads: usize,
+) -> Option<Tile> {
+    let points = points_per_thread(walk, element_bytes, work);
+    // Each group is its axes, threads and points. The axes past `last` make one more.
+    let tile = |last: usize, groups: &[[usize; 3]]| {
+        let groups = groups.iter().copied().chain([[extents.len() - last - 1, 1, 1]]).filter(|group| group[0] > 0);
+        Tile::new(groups.map(|[axes, threads, points]| Group {
+            axes: axes as u8,
+            threads: threads as u16,
+            points: points as u8,
+        }))
     };
-    let rest = |axis: usize| group(extents.len() - axis - 1, 1, 1);
-    let groups = match walk {
-        Walk::Straight => [group(1, threads, points), group(0, 1, 1), group(0, 1, 1), rest(0)],
+    match walk {
+        Walk::Straight => Some(tile(0, &[[1, threads, points]])),
         // Both arrays are touched in whole cache lines, and the first-level cache turns the tile over.
         Walk::Across(axis) => {
             let (along, across) = (extents[..axis].iter().product(), extents[axis]);
-            let depth = fit(across, points);
-            let rows = fit(across.div_ceil(depth), threads / 32);
-            if fit(along, threads / rows) < threads / rows {
-                return None;
-            }
-            [group(axis, threads / rows, 1), group(0, 1, 1), group(1, rows, depth), rest(axis)]
+            let depth = fit(across, if across < 16 { points.min(4) } else { points / 4 });
+            let rows = fit(across.div_ceil(depth), threads / 16);
+            let (lanes, width) = (threads / rows, fit(along, threads / rows * (points / depth)));
+            (width >= lanes).then(|| tile(axis, &[[axis, lanes, width / lanes], [1, rows, depth]]))
         }
         // A thread marches along the slowest axis, and the rows of a block share what lies between them.
         Walk::Neighbours(axis) => {
-            let (lanes, depth) =
-                (fit(extents[0], if axis > 1 { threads / 4 } else { threads }), fit(extents[axis], points));
-            let (rows, middle) = (threads / lanes, extents[1..axis].iter().product());
-            let plane = extents[0] * middle;
-            match axis {
-                2.. if lanes >= 32 && fit(middle, rows) == rows => {
-                    [group(1, lanes, 1), group(axis - 1, rows, 1), group(1, 1, depth), rest(axis)]
+            let depth = if extents[axis] >= 4 * points { points } else { fit(extents[axis], points) };
+            let (lanes, middle) =
+                (fit(extents[0], threads / if points > 1 { 4 } else { 2 }), extents[1..axis].iter().product());
+            let (mut tile, banded) = match threads / lanes {
+                rows if axis > 1 && lanes >= 32 && fit(middle, rows) == rows => {
+                    (tile(axis, &[[1, lanes, 1], [axis - 1, rows, 1], [1, 1, depth]]), 1)
                 }
-                _ if fit(plane, threads) == threads => {
-                    [group(axis, threads, 1), group(0, 1, 1), group(1, 1, depth), rest(axis)]
+                _ if fit(extents[0] * middle, threads) == threads => {
+                    (tile(axis, &[[axis, threads, 1], [1, 1, depth]]), 0)
                 }
                 _ => return None,
-            }
+            };
+            tile.band = Some((banded, (BAND_BYTES / element_bytes.max(1)).max(1) as u32));
+            Some(tile)
         }
-    };
-    Some(Tile::new(groups.into_iter().filter(|group| group.axes > 0)))
+    }
 }
 
 /// A CPU's tile, unless running straight through the box already keeps what is read again in the cache.
@@ -126,7 +136,7 @@ mod tests {
         let sizes = [1, 2, 3, 5, 17, 33, 67, 130, 257, 510, 1021, 100_003];
         for extents in sizes.iter().flat_map(|&x| sizes.iter().flat_map(move |&y| sizes.map(|z| [x, y, z]))) {
             for walk in [Walk::Across(1), Walk::Across(2), Walk::Neighbours(1), Walk::Neighbours(2)] {
-                let Some(tile) = gpu_tile(&extents, walk, 256, 4) else { continue };
+                let Some(tile) = gpu_tile(&extents, walk, 8, Some(10), 256) else { continue };
                 let tiles: usize = tile.spans(&extents, 0).map(|span| span.tiles).product();
                 assert_eq!(tile.threads(), 256);
                 assert!(

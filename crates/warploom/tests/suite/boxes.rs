@@ -77,7 +77,7 @@ on_every_device! {
 
     fn a_stencil_writes_and_sums_its_interior(stream: &Stream) -> Result<()> {
         let n = side_of_large_box(stream, 3);
-        for (shape, layout) in [([n / 3 + 2, n + 2, 131], [0, 1, 2]), ([5, 2 * n * n / 9, 4 * n], [2, 1, 0]), ([n, 230, 64], [0, 1, 2])] {
+        for (shape, layout) in [([n / 3 + 2, n + 2, 131], [0, 1, 2]), ([5, 2 * n * n / 9, 4 * n], [2, 1, 0]), ([4, 1100, 256], [0, 1, 2])] {
             let (u, mut out) = (laid_out(shape, layout, stream)?, laid_out(shape, layout, stream)?);
             let interior = shape.map(|extent| 1..extent - 1);
             let mut sum = 0;

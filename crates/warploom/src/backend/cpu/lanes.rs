@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
+use std::ops::Range;
 
 use super::Consumer;
 use crate::Reducer;
@@ -48,13 +49,46 @@ impl<A: Copy, const LANES: usize> Columns<A, LANES> {
     }
 }
 
+/// The lanes that take the end of a row.
+const ROW_LANES: usize = 8;
+
 /// Deals each run out to `LANES` accumulators, and what is left of it to one more.
 pub(crate) struct Lanes<T: Element, R: Reducer<T>, const LANES: usize> {
     /// All are set, if they are used.
     lanes: Columns<R::Accumulator, LANES>,
     lanes_used: bool,
+    /// Whether there has been a run. More than one are the rows of a box, whose many ends add up.
+    started: bool,
     rest: R::Accumulator,
     reducer: PhantomData<(T, R)>,
+}
+
+impl<T: Element, R: Reducer<T>, const LANES: usize> Lanes<T, R, LANES> {
+    /// Deals steps to the first `COUNT` lanes for as long as each gets one, and gives the next step.
+    ///
+    /// # Safety
+    ///
+    /// Those lanes exist, and have been set.
+    #[inline(always)]
+    unsafe fn deal<const COUNT: usize>(
+        &mut self,
+        position: usize,
+        steps: Range<usize>,
+        call: &impl Fn(usize) -> T,
+    ) -> usize {
+        let mut step = steps.start;
+        while steps.end - step >= COUNT {
+            let mut lane = 0;
+            while lane < COUNT {
+                let term = R::lift(call(step + lane), position + step + lane);
+                // SAFETY: the caller's promise.
+                unsafe { self.lanes.set(lane, R::join(self.lanes.get(lane), term)) };
+                lane += 1;
+            }
+            step += COUNT;
+        }
+        step
+    }
 }
 
 impl<T: Element, R: Reducer<T>, const LANES: usize> Consumer<T> for Lanes<T, R, LANES> {
@@ -62,26 +96,29 @@ impl<T: Element, R: Reducer<T>, const LANES: usize> Consumer<T> for Lanes<T, R, 
 
     #[inline(always)]
     fn new() -> Self {
-        Self { lanes: Columns(MaybeUninit::uninit()), lanes_used: false, rest: R::identity(), reducer: PhantomData }
+        Self {
+            lanes: Columns(MaybeUninit::uninit()),
+            lanes_used: false,
+            started: false,
+            rest: R::identity(),
+            reducer: PhantomData,
+        }
     }
 
     #[inline(always)]
     fn run(&mut self, position: usize, length: usize, call: impl Fn(usize) -> T) {
-        let mut step = 0;
-        if LANES > 1 && length >= LANES {
+        let (mut step, is_row) = (0, std::mem::replace(&mut self.started, true) && LANES > ROW_LANES);
+        if LANES > 1 && length >= if is_row { ROW_LANES } else { LANES } {
             if !std::mem::replace(&mut self.lanes_used, true) {
                 // SAFETY: these are the lanes.
                 (0..LANES).for_each(|lane| unsafe { self.lanes.set(lane, R::identity()) });
             }
-            while length - step >= LANES {
-                let mut lane = 0;
-                while lane < LANES {
-                    let term = R::lift(call(step + lane), position + step + lane);
-                    // SAFETY: all lanes have been set.
-                    unsafe { self.lanes.set(lane, R::join(self.lanes.get(lane), term)) };
-                    lane += 1;
+            // SAFETY: all lanes have been set.
+            unsafe {
+                step = self.deal::<LANES>(position, step..length, &call);
+                if is_row {
+                    step = self.deal::<ROW_LANES>(position, step..length, &call);
                 }
-                step += LANES;
             }
         }
         while step < length {

@@ -19,9 +19,8 @@ pub(super) fn choose(call: &Call<'_, '_>, pattern: Pattern, threads: u32) -> Res
             Group { axes: 1, threads: (extents[axis] / tiles.points(axis)) as u16, points: tiles.points(axis) as u8 }
         })),
         (None, Some(walk)) if threads.is_power_of_two() => {
-            let points = policy::tile_points(walk, call.arrangement.element_bytes, call.instance.work);
-            policy::gpu_tile(&space.ordered_extents()[..space.rank], walk, threads as usize, points)
-                .unwrap_or(Tile::FLAT)
+            let (extents, bytes) = (&space.ordered_extents()[..space.rank], call.arrangement.element_bytes);
+            policy::gpu_tile(extents, walk, bytes, call.instance.work, threads as usize).unwrap_or(Tile::FLAT)
         }
         (None, _) if tiles.is_none() => return Ok(Tile::FLAT),
         (None, _) => Tile::FLAT,
