@@ -88,12 +88,23 @@ impl<T: Value, I: SparseIndex> Operator<T> for &BlockMatrix<T, I> {
         self.multiply(T::ONE, x, T::ZERO, y, stream)
     }
 
+    fn apply_and_dot(
+        &mut self,
+        x: ArrayView<'_, T>,
+        y: ArrayViewMut<'_, T>,
+        w: ArrayView<'_, T>,
+        dot: ArrayViewMut<'_, T, 0>,
+        stream: &Stream,
+    ) -> Result<()> {
+        self.multiply_and_dot(x, y, w, dot, stream)
+    }
+
     fn is_recordable(&self) -> bool {
         true
     }
 
     fn bytes(&self) -> usize {
-        self.values().len() * size_of::<T>() + self.pattern().block_count() * size_of::<I>()
+        self.product_bytes()
     }
 }
 

@@ -56,3 +56,24 @@ pub fn teams(stream: &Stream) -> Result<()> {
     });
     compare(&x.to_vec(stream)?, expected)
 }
+
+#[kernel]
+fn count_paths((count, inputs): (&mut u32, Inputs<u32>)) {
+    *count = inputs.fold(1, |sum, input| (sum + input) % 1009);
+}
+
+/// A wavefront over a grid, which has both narrow and wide levels.
+pub fn work_graph(stream: &Stream) -> Result<()> {
+    const SIDE: u32 = 300;
+    let before =
+        |node: u32| [node.checked_sub(SIDE), (!node.is_multiple_of(SIDE)).then(|| node - 1)].into_iter().flatten();
+    let edges: Vec<[u32; 2]> = (0..SIDE * SIDE).flat_map(|node| before(node).map(move |from| [from, node])).collect();
+    let mut expected = vec![1; (SIDE * SIDE) as usize];
+    for &[from, to] in &edges {
+        expected[to as usize] = (expected[to as usize] + expected[from as usize]) % 1009;
+    }
+    let (graph, mut counts) =
+        (WorkGraph::from_edges(expected.len(), &edges, stream)?, Array::zeros(expected.len(), stream)?);
+    count_paths(&mut counts).over_graph(&graph).run(stream)?;
+    compare(&counts.to_vec(stream)?, expected)
+}

@@ -23,6 +23,7 @@ const CHECKS: &[(&str, Check)] = &[
     ("scan", cooperative::scan),
     ("atomics", cooperative::atomics),
     ("teams", cooperative::teams),
+    ("work graph", cooperative::work_graph),
 ];
 
 /// Runs each check on a stream of its own, and gives its name, time and result.

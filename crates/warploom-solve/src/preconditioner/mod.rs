@@ -1,5 +1,6 @@
 //! Approximate inverses, which make the methods converge sooner.
 
+mod factored;
 mod jacobi;
 
 pub use jacobi::Jacobi;

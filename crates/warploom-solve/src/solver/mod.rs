@@ -11,7 +11,7 @@ use warploom_sparse::{BlockMatrix, BlockShape, Pattern, ReblockPlan, SparseIndex
 
 use crate::krylov::{Patience, Problem};
 use crate::survey::check_square;
-use crate::{Control, Method, Operator, Outcome, Stage, Stop, Survey, Value};
+use crate::{Control, Method, Outcome, Stage, Stop, Survey, Value};
 
 /// A method and preconditioner that a solve tried.
 #[derive(Clone, Debug)]
@@ -50,7 +50,7 @@ pub struct Solver<T: Value, I: SparseIndex = i32> {
 }
 
 fn bytes_of<T: Value, I: SparseIndex>(a: &BlockMatrix<T, I>) -> u64 {
-    Operator::bytes(&a) as u64
+    a.product_bytes() as u64
 }
 
 fn fastest_square_block<T: Value, I: SparseIndex>(a: &BlockMatrix<T, I>, stream: &Stream) -> Result<BlockShape> {
