@@ -9,10 +9,15 @@ use crate::parameter::{Cells, Locate, Point, hint};
 use crate::team::{barrier, block_scratch, block_size, strided, thread_number};
 
 /// The slots of a [`Cache`], each an address and a sum.
-pub(crate) const CACHE_SLOTS: usize = 1 << SLOT_BITS;
-const SLOT_BITS: u32 = 10;
-/// Over how many neighbouring slots, and so banks, the threads spread one element.
-const SPREAD: usize = 32;
+pub(crate) const CACHE_SLOTS: usize = SPREAD_SLOTS + COMMON_SLOTS;
+/// Slots where each lane looks in another bank, so that the very busiest elements make no lane wait.
+const SPREAD_SLOTS: usize = 256;
+const BANKS: usize = 32;
+/// Slots where all lanes look in the same places, so that many elements have room.
+const COMMON_SLOTS: usize = 1 << COMMON_BITS;
+const COMMON_BITS: u32 = 10;
+/// How many slots an addition tries: one that is spread, and then common ones.
+const PROBES: usize = 4;
 
 /// Where a block keeps its copies or its cache.
 #[device]
@@ -46,16 +51,27 @@ impl<T: Summand> Cache<T> {
     /// The cache is open, and the address is that of an element of its array.
     #[inline(always)]
     pub(super) unsafe fn add(self, address: *mut T, value: T) {
-        let hash = (address as usize as u32).wrapping_mul(0x9E37_79B9) >> (32 - SLOT_BITS);
-        let slot = (hash as usize + thread_number() % SPREAD) % CACHE_SLOTS;
+        let hash = (((address as usize >> 2) as u32).wrapping_mul(0x9E37_79B9) >> (32 - COMMON_BITS)) as usize;
         // SAFETY: the caller's promise, and every access to a slot or an element is atomic.
         unsafe {
-            let mut owner = atomic::load(self.owners.add(slot) as *const usize);
-            if owner == 0 {
-                owner = atomic::compare_exchange(self.owners.add(slot), 0, address as usize);
+            let mut found = CACHE_SLOTS;
+            #[unroll]
+            for probe in 0..PROBES {
+                let slot = match probe {
+                    0 => (hash + thread_number() % BANKS) % SPREAD_SLOTS,
+                    _ => SPREAD_SLOTS + (hash + probe) % COMMON_SLOTS,
+                };
+                let mut owner = atomic::load(self.owners.add(slot) as *const usize);
+                if owner == 0 {
+                    owner = atomic::compare_exchange(self.owners.add(slot), 0, address as usize);
+                }
+                if owner == 0 || owner == address as usize {
+                    found = slot;
+                    break;
+                }
             }
-            if owner == 0 || owner == address as usize {
-                T::add_to(self.sums.add(slot), value);
+            if found < CACHE_SLOTS {
+                T::add_to(self.sums.add(found), value);
             } else {
                 T::add_to(address, value);
             }

@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 use std::ptr::NonNull;
+use std::sync::{Mutex, MutexGuard};
 
 use warploom_codegen::skeleton::{Leaf, LeafKind, Path};
 
@@ -12,10 +13,13 @@ use crate::lang::{never, tree_of};
 use crate::launch::translate;
 use crate::parameter::lease::Lease;
 use crate::parameter::locate::program;
-use crate::parameter::{Cursor, Mode, Parameter, Point};
+use crate::parameter::{Cursor, Mode, Parameter, Point, unravel};
+use crate::sync::lock;
 
 /// A piece of a CPU's launch copies an array this long, however few points it has.
 const ALWAYS_COPIED: usize = 4096;
+/// Tries for a turn to merge, before the thread sleeps.
+const SPINS: usize = 512;
 
 /// What one piece of a CPU's launch adds to. Its copy, if it has one, is merged when the piece ends.
 pub(super) struct Piece<T: Summand, const N: usize> {
@@ -60,9 +64,31 @@ impl<T: Summand, const N: usize> PrivateCopy<T, N> {
         // SAFETY: the header is read once, and keeps the sums alive. They are as many as the array's elements.
         unsafe {
             let Header { target, _memory } = header.read();
-            (0..target.cells.len()).for_each(|number| target.merge(number, *Self::sums(header).add(number)));
+            let sums = std::slice::from_raw_parts(Self::sums(header), target.cells.len()).iter().enumerate();
+            if sums.len() > ALWAYS_COPIED {
+                return sums.for_each(|(number, &sum)| target.merge(number, sum));
+            }
+            // Every piece has a copy, so merges that take turns are the only accesses to the array.
+            let _turn = take_turn();
+            for (number, &sum) in sums.filter(|&(_, &sum)| sum != T::ZERO) {
+                let element = target.cells.address_unchecked(unravel(number, target.cells.shape));
+                *element = (*element).plus(sum);
+            }
         }
     }
+}
+
+/// Waits until no other small copy is being merged. That is far sooner than a sleeping thread would wake, and far
+/// cheaper than atomic additions that fight over the same few cache lines.
+fn take_turn() -> MutexGuard<'static, ()> {
+    static MERGING: Mutex<()> = Mutex::new(());
+    for _ in 0..SPINS {
+        if let Ok(turn) = MERGING.try_lock() {
+            return turn;
+        }
+        (0..8).for_each(|_| std::hint::spin_loop());
+    }
+    lock(&MERGING)
 }
 
 impl<T: Summand, const N: usize> Drop for PrivateCopy<T, N> {
