@@ -51,9 +51,26 @@ impl<I: Integer> Position for OneBased<I> {
     }
 }
 
-/// Ranks elements so that the wanted one has the greatest rank, and keeps the position of the first such.
-///
-/// A rank is an integer, which every device compares quickest. The bits of a magnitude rise with it, up to infinity.
+/// An integer that is greatest for the element that is wanted. The bits of a magnitude rise with it, up to infinity.
+#[device]
+#[inline(always)]
+fn rank<T: Float, const GREATEST: bool>(x: T) -> u64 {
+    let magnitude = x.convert::<T::Wide>().l1_norm().abs();
+    if const { size_of::<T::Real>() == 8 } {
+        rank_of_bits::<u64, GREATEST>(magnitude.to_f64().to_bits(), const { f64::INFINITY.to_bits() })
+    } else {
+        rank_of_bits::<u32, GREATEST>(magnitude.to_f32().to_bits(), const { f32::INFINITY.to_bits() })
+    }
+}
+
+/// Every NaN ranks just above the rest.
+#[device]
+#[inline(always)]
+fn rank_of_bits<I: Integer, const GREATEST: bool>(bits: I, infinity: I) -> u64 {
+    (if GREATEST { bits } else { infinity.wrapping_sub(bits) }).lesser(infinity + I::ONE).to_u64()
+}
+
+/// Keeps the position of the first element of the greatest rank.
 #[device]
 struct Find<P, const GREATEST: bool>(PhantomData<P>);
 
@@ -70,10 +87,7 @@ impl<T: Float, P: Position, const GREATEST: bool> Reducer<[T; 1]> for Find<P, GR
 
     #[inline(always)]
     fn lift([x]: [T; 1], position: usize) -> Extreme<u64> {
-        let (bits, infinity) =
-            (bits_of(x.convert::<T::Wide>().l1_norm().abs()), bits_of(<T::Wide as Field>::Real::INFINITY));
-        let rank = if GREATEST { bits } else { infinity.wrapping_sub(bits) };
-        Extreme { value: rank.min(infinity + 1), position }
+        Extreme { value: rank::<T, GREATEST>(x), position }
     }
 
     #[inline(always)]
@@ -87,10 +101,52 @@ impl<T: Float, P: Position, const GREATEST: bool> Reducer<[T; 1]> for Find<P, GR
     }
 }
 
+/// The rank of a type narrower than `f64` leaves this many bits of a word for a position.
+const POSITION_BITS: u32 = 33;
+const LAST_POSITION: u64 = (1 << POSITION_BITS) - 1;
+
+/// [`Find`] in a single word, which holds the rank and then the position counted from the far end.
 #[device]
-#[inline(always)]
-fn bits_of<R: Real>(magnitude: R) -> u64 {
-    if const { size_of::<R>() == 8 } { magnitude.to_f64().to_bits() } else { magnitude.to_f32().to_bits() as u64 }
+struct FindPacked<P, const GREATEST: bool>(PhantomData<P>);
+
+#[device]
+impl<T: Float, P: Position, const GREATEST: bool> Reducer<[T; 1]> for FindPacked<P, GREATEST> {
+    type Accumulator = u64;
+    type Output = P;
+    const READS_POSITION: bool = true;
+
+    #[inline(always)]
+    fn identity() -> u64 {
+        0
+    }
+
+    #[inline(always)]
+    fn lift([x]: [T; 1], position: usize) -> u64 {
+        (rank::<T, GREATEST>(x) << POSITION_BITS) | (position as u64 ^ LAST_POSITION)
+    }
+
+    #[inline(always)]
+    fn join(left: u64, right: u64) -> u64 {
+        left.max(right)
+    }
+
+    #[inline(always)]
+    fn finish(total: u64) -> P {
+        P::new(Integer::from_usize(if total == 0 { 0 } else { (!total & LAST_POSITION) as usize + P::FIRST }))
+    }
+}
+
+/// Evaluates `$body` with the quickest reducer for the elements of `$x`.
+macro_rules! with_finder {
+    ($x:ident, $position:ty, $greatest:literal, |$finder:ident| $body:expr) => {
+        if const { size_of::<T::Real>() < 8 } && $x.len() as u64 <= LAST_POSITION {
+            let $finder = FindPacked::<$position, $greatest>(PhantomData);
+            $body
+        } else {
+            let $finder = Find::<$position, $greatest>(PhantomData);
+            $body
+        }
+    };
 }
 
 fn check_fits<P: Position>(operation: &str, length: usize) -> Result<()> {
@@ -107,7 +163,8 @@ macro_rules! search {
 
         $(#[$documentation])*
         pub fn $name<'a, T: Float>(x: impl Into<ArrayView<'a, T>>, stream: &Stream) -> Result<Option<usize>> {
-            let found = $name::$name(x.into()).reduce(Find::<OneBased<usize>, $greatest>(PhantomData), stream)?.get()?;
+            let x = x.into();
+            let found = with_finder!(x, OneBased<usize>, $greatest, |finder| $name::$name(x).reduce(finder, stream))?.get()?;
             Ok(found.0.checked_sub(1))
         }
 
@@ -119,7 +176,7 @@ macro_rules! search {
         ) -> Result<()> {
             let x = x.into();
             check_fits::<P>(stringify!($name), x.len())?;
-            $name::$name(x).reduce_into(Find::<P, $greatest>(PhantomData), result, stream)
+            with_finder!(x, P, $greatest, |finder| $name::$name(x).reduce_into(finder, result, stream))
         }
 
         #[doc = concat!("[`", stringify!($name), "`] for each vector of a batch. It does not wait, and can be recorded.")]

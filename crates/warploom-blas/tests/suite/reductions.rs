@@ -28,6 +28,17 @@ warploom_testkit::on_every_device! {
         sums_in::<c64>(stream)
     }
 
+    fn a_sum_has_the_same_bits_at_any_alignment(stream: &Stream) -> Result<()> {
+        let values: Vec<_> = (0..3001).map(|i| bf16::from_f32((i as f32).sin() * 1.2_f32.powi(i % 90))).collect();
+        let sum_at = |offset: usize| {
+            let padded = Array::from_slice(&[&vec![bf16::NAN; offset], &values[..]].concat(), stream)?;
+            Ok((dot(padded.slice(offset..)?, &Array::filled(3001, bf16::ONE, stream)?, stream)?, iamin(padded.slice(offset + 1..)?, stream)?))
+        };
+        let [aligned, odd, even]: [Result<_>; 3] = [0, 1, 2].map(sum_at);
+        assert_eq!([odd?, even?], [aligned?; 2]);
+        Ok(())
+    }
+
     fn a_wide_dot_keeps_what_f32_would_lose(stream: &Stream) -> Result<()> {
         let x = Array::from_slice(&[4097.0_f32, 1.0], stream)?;
         assert_eq!(dot_wide(&x, &x, stream)?, 16_785_410.0);
