@@ -9,13 +9,24 @@ WL_FN Count take(Count& position, const Axis& axis) {
     return remainder;
 }
 
-// Neighbouring elements in registers. Where they are ALIGNED, they move in one access.
+// Neighbouring elements in registers. By their alignment they move one by one, in one access, as 32-bit words, or as
+// those between a first and a last element.
+enum Fit { LOOSE, PACKED, WORDS, INNER_WORDS };
 template <class T, int WIDTH> struct Pack { T at[WIDTH]; };
 template <int BYTES> struct alignas(BYTES) Access { u32 words[BYTES / 4]; };
 
-template <bool ALIGNED, int WIDTH, class T> WL_FN Pack<T, WIDTH> load(const T* first, i64 stride) {
-    if constexpr (ALIGNED) {
+template <Fit FIT, int WIDTH, class T> WL_FN Pack<T, WIDTH> load(const T* first, i64 stride) {
+    if constexpr (FIT == PACKED) {
         return wl::bit_cast<Pack<T, WIDTH>>(*(const Access<sizeof(T) * WIDTH>*)first);
+    } else if constexpr (FIT != LOOSE) {
+        constexpr int LEAD = FIT == INNER_WORDS;
+        Pack<u16, WIDTH> halves;
+        if (LEAD) halves.at[0] = *(const u16*)first, halves.at[WIDTH - 1] = *(const u16*)(first + WIDTH - 1);
+        WL_UNROLL for (int lane = LEAD; lane < WIDTH - LEAD; lane += 2) {
+            const u32 word = *(const u32*)(first + lane);
+            halves.at[lane] = u16(word), halves.at[lane + 1] = u16(word >> 16);
+        }
+        return wl::bit_cast<Pack<T, WIDTH>>(halves);
     } else {
         Pack<T, WIDTH> pack;
         // An element that is only to be written may hold anything, so it is copied as a struct and not read as a T.
@@ -25,8 +36,8 @@ template <bool ALIGNED, int WIDTH, class T> WL_FN Pack<T, WIDTH> load(const T* f
     }
 }
 
-template <bool ALIGNED, int WIDTH, class T> WL_FN void store(T* first, i64 stride, const Pack<T, WIDTH>& pack) {
-    if constexpr (ALIGNED) {
+template <Fit FIT, int WIDTH, class T> WL_FN void store(T* first, i64 stride, const Pack<T, WIDTH>& pack) {
+    if constexpr (FIT == PACKED) {
         *(Access<sizeof(T) * WIDTH>*)first = wl::bit_cast<Access<sizeof(T) * WIDTH>>(pack);
     } else {
         WL_UNROLL for (int lane = 0; lane < WIDTH; ++lane) first[lane * stride] = pack.at[lane];

@@ -43,6 +43,10 @@ pub mod hint {
     pub const UNIT: u8 = 1;
     /// Each whole pack of elements is aligned to its size.
     pub const PACKED: u8 = 2;
+    /// Each whole pack of 16-bit elements is aligned to 32 bits.
+    pub const WORDS: u8 = 4;
+    /// Each is so but for its first and its last element.
+    pub const INNER_WORDS: u8 = 16;
 }
 
 /// A parameter of a kernel, or a field of one.

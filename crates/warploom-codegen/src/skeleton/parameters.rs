@@ -15,7 +15,8 @@ pub(super) struct Staged {
     pub name: String,
     pub ty: String,
     pub writes: bool,
-    pub packed: bool,
+    /// The `Fit` of its whole packs.
+    pub fit: &'static str,
     /// A statement that sets `address` to the element at `point`.
     pub find: String,
     /// The distance to its neighbour in a pack.
@@ -126,11 +127,11 @@ impl Parameters {
                 if !is_staged {
                     return Some(find);
                 }
-                let (packed, stride) = match locate {
-                    Some(_) => (false, "0".into()),
-                    None => (hint & hint::PACKED != 0, stride(mapping.order[0])),
+                let (fit, stride) = match locate {
+                    Some(_) => ("LOOSE", "0".into()),
+                    None => (fit(hint), stride(mapping.order[0])),
                 };
-                self.staged.push(Staged { name: name.into(), ty: cpp, writes: *writes, packed, find, stride });
+                self.staged.push(Staged { name: name.into(), ty: cpp, writes: *writes, fit, find, stride });
                 Some(format!("{target} = {name};"))
             }
         }
@@ -146,6 +147,11 @@ impl Parameters {
 /// What a leaf is called in `Arguments`.
 pub(super) fn member(leaf: &Leaf, number: usize) -> String {
     format!("{}_{number}", identifier(&leaf.path.to_string()))
+}
+
+fn fit(hint: u8) -> &'static str {
+    let fits = [(hint::PACKED, "PACKED"), (hint::WORDS, "WORDS"), (hint::INNER_WORDS, "INNER_WORDS")];
+    fits.into_iter().find(|(bit, _)| hint & bit != 0).map_or("LOOSE", |(_, name)| name)
 }
 
 fn index(target: &str, ty: &Type, unit: &mut Unit) -> Vec<String> {

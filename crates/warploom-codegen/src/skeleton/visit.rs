@@ -10,8 +10,8 @@ use super::parameters::Staged;
 /// A written element goes through a second pack, so that its load is dead if the body only overwrites it.
 pub(super) fn visit(staged: &[Staged], mapping: &Mapping) -> String {
     let [mut registers, mut loads, mut copies, mut addresses, mut stores] = [const { String::new() }; 5];
-    for Staged { name, ty, writes, packed, find, stride } in staged {
-        let access = format!("<WHOLE && {packed}, LANES>({name}_address[item], {stride}");
+    for Staged { name, ty, writes, fit, find, stride } in staged {
+        let access = format!("<WHOLE ? {fit} : LOOSE, LANES>({name}_address[item], {stride}");
         let _ = writeln!(
             registers,
             "    {ty}* {name}_address[PACKS];\n    Pack<{ty}, LANES> {name}_old[PACKS], {name}[PACKS];"

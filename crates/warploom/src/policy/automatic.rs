@@ -22,6 +22,8 @@ pub(crate) struct Traffic {
     pub widest_element: usize,
     /// Whether there is one axis, and all arrays are elements that could be packed.
     pub only_elements: bool,
+    /// How many of the arguments that follow the index are written.
+    pub written: usize,
     /// The longest step that an element takes from one point to the next, in bytes.
     pub longest_step: usize,
     /// Whether they all step by one element, or stand still.
@@ -46,7 +48,7 @@ pub(crate) fn points_per_thread(traffic: &Traffic, work: Option<usize>, pattern:
     let width = if packs { (PACK_BYTES / element).clamp(1, budget) } else { 1 };
     let items = match pattern {
         // More would only spread each moment's traffic over more pages, and take longer to compile.
-        Pattern::ForEach if packs && element * width == PACK_BYTES => 1,
+        Pattern::ForEach if packs && element * width == PACK_BYTES && traffic.written <= 1 => 1,
         // The gaps between strided elements move with them.
         Pattern::ForEach if traffic.only_elements => {
             IN_FLIGHT_BYTES / traffic.longest_step.min(PACK_BYTES).max(element * width).next_power_of_two()
@@ -76,7 +78,7 @@ mod tests {
 
     fn vectors(widest_element: usize, contiguous: bool) -> Traffic {
         let longest_step = if contiguous { widest_element } else { 2 * widest_element };
-        Traffic { widest_element, only_elements: true, longest_step, contiguous }
+        Traffic { widest_element, only_elements: true, written: 1, longest_step, contiguous }
     }
 
     #[test]

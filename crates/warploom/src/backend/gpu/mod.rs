@@ -169,12 +169,18 @@ fn element(call: &mut Call<'_, '_>, leaf: usize) -> Option<(usize, isize)> {
 }
 
 fn traffic(call: &mut Call<'_, '_>) -> Traffic {
-    let mut traffic =
-        Traffic { widest_element: 0, only_elements: call.space.rank == 1, longest_step: 0, contiguous: true };
+    let mut traffic = Traffic {
+        widest_element: 0,
+        only_elements: call.space.rank == 1,
+        written: 0,
+        longest_step: 0,
+        contiguous: true,
+    };
     for leaf in 0..call.arguments.operands.len() {
         let role = call.arguments.operands[leaf].role;
         if let Role::Follows(follower) = role {
             traffic.widest_element = traffic.widest_element.max(follower.element_bytes);
+            traffic.written += usize::from(follower.writes);
         }
         match element(call, leaf) {
             Some((bytes, stride)) => {
@@ -216,9 +222,13 @@ fn specialise(call: &mut Call<'_, '_>, leaf: usize, head: usize, key: &mut Key) 
     let operand = call.arguments.operands[leaf];
     let hint = match (element(call, leaf), &call.instance.leaves[leaf].kind) {
         (Some((bytes, 1)), _) => {
-            let pack = bytes * key.mapping.width;
-            let aligned = key.mapping.rank == 1 && address_at(call, leaf, bytes, head).is_multiple_of(pack);
-            hint::UNIT | if aligned && matches!(pack, 4 | 8 | 16) { hint::PACKED } else { 0 }
+            let (pack, address) = (bytes * key.mapping.width, address_at(call, leaf, bytes, head));
+            match pack {
+                4 | 8 | 16 if key.mapping.rank == 1 && address.is_multiple_of(pack) => hint::UNIT | hint::PACKED,
+                8 | 16 if key.mapping.rank == 1 && bytes == 2 && address.is_multiple_of(4) => hint::UNIT | hint::WORDS,
+                16 if key.mapping.rank == 1 && bytes == 2 && address % 4 == 2 => hint::UNIT | hint::INNER_WORDS,
+                _ => hint::UNIT,
+            }
         }
         (Some(_), _) => 0,
         (None, LeafKind::Value(ty)) if operand.hint == hint::CONSTANT => {
