@@ -30,7 +30,7 @@ pub use scan::{Scan, Scanning};
 pub(crate) use space::Space;
 
 use crate::array::Use;
-use crate::parameter::{Arguments, Bind, FromPoint, Parameter};
+use crate::parameter::{Arguments, Bind, Follower, FromPoint, Operand, Ownership, Parameter, Role};
 use crate::{Device, Policy, Result, Stream, ThreadDirect, Tiling};
 use arrange::Arrangement;
 use space::Indexing;
@@ -152,7 +152,9 @@ impl<K: Kernel, P: Policy> Launch<K, P> {
                 indexing,
                 row_major,
             };
-            call.plan(self.bounds.as_ref())?;
+            if self.bounds.is_some() || indexing.index_rank > 0 || !call.plan_vectors() {
+                call.plan(self.bounds.as_ref())?;
+            }
             pattern(&mut call)
         })
     }
@@ -167,6 +169,31 @@ impl<'a> Call<'_, 'a> {
         }
         self.arguments.reach(memory);
         Ok(())
+    }
+
+    /// Plans a launch that has only values and elements of like vectors, and says whether this is one. Inlined, most
+    /// of it folds away.
+    #[inline(always)]
+    fn plan_vectors(&mut self) -> bool {
+        let (arguments, mut length) = (&*self.arguments, None);
+        let is_plain = |operand: &Operand| match operand.role {
+            Role::Value => true,
+            Role::Follows(Follower { rank: 1, owns: Ownership::Element, shape, .. }) => {
+                *length.get_or_insert(shape[0]) == shape[0]
+            }
+            _ => false,
+        };
+        let plain =
+            arguments.operands.iter().all(is_plain) && arguments.refusal.is_none() && arguments.sharing.tiles == 0;
+        let usual = self.policy.is_none() && self.team_size.is_none() && self.instance.program.team.is_none();
+        let is_here = |used: &Use<'_>| used.device().is_none_or(|device| device == self.stream.device());
+        match length {
+            Some(length @ 1..) if plain && usual && arguments.uses.iter().all(is_here) => {
+                (self.space.extent[0], self.space.count) = (length, length);
+                true
+            }
+            _ => false,
+        }
     }
 
     fn plan(&mut self, bounds: Option<&Extents>) -> Result<()> {

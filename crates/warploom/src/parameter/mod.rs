@@ -36,7 +36,7 @@ use warploom_codegen::skeleton::{Leaf, Path};
 pub use accumulate::Accumulate;
 pub(crate) use accumulate::{CACHE_SLOTS, Copyable, Placement};
 pub use arguments::{Arguments, Cursor};
-pub(crate) use arguments::{Follow, Follower, MAX_LEAVES, Ownership, Role};
+pub(crate) use arguments::{Follow, Follower, MAX_LEAVES, Operand, Ownership, Role};
 pub use atomics::Atomics;
 pub(crate) use cells::{Cells, hint};
 pub use cut::Cut;

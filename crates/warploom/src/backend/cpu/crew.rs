@@ -17,7 +17,7 @@ const MAX_THREADS: usize = 128;
 /// How long a helper watches an empty seat before it goes back to the pool.
 const PATIENCE: Duration = Duration::from_micros(200);
 /// Looks at a seat before a thread does something slower.
-const SPINS: usize = 256;
+const SPINS: usize = 1024;
 
 const EMPTY: u8 = 0;
 const OFFERED: u8 = 1;
@@ -36,6 +36,13 @@ struct Seat {
 
 // SAFETY: only the crew's one leader writes `work`, while the seat is empty; a helper reads it once it has taken it.
 unsafe impl Sync for Seat {}
+
+impl Seat {
+    /// Says whether there was an offer that nobody had taken.
+    fn withdraw(&self) -> bool {
+        self.state.load(Relaxed) == OFFERED && self.state.compare_exchange(OFFERED, EMPTY, Relaxed, Relaxed).is_ok()
+    }
+}
 
 static LED: AtomicBool = AtomicBool::new(false);
 /// The seat at index `n` is that of thread `n + 1`.
@@ -64,16 +71,21 @@ impl Crew {
     }
 
     /// Calls `task` once with each number below `count`. It must not unwind.
+    ///
+    /// Each thread has a share. Its first task goes with the seat, and the others are drawn, also by any thread that
+    /// has finished its own.
     pub fn share(self, count: usize, task: &(dyn Fn(usize) + Sync)) {
         let threads = rayon::current_num_threads().min(count).min(MAX_THREADS);
-        let start = |thread: usize| thread * count / threads;
+        if count == threads {
+            return self.run(threads, task);
+        }
+        let start = move |thread: usize| thread * count / threads;
         let mut cursors = ArrayVec::<_, MAX_THREADS>::new();
-        cursors.extend((0..threads).map(|thread| Cursor(start(thread).into())));
+        cursors.extend((0..threads).map(|thread| Cursor((start(thread) + 1).into())));
         let cursors = &cursors[..];
-        let work = move |thread: usize| {
-            // Where each has one task, looking for more would take a helper as long as it could save.
-            let shares = if thread == 0 || count > threads { threads } else { 1 };
-            for share in (thread..threads).chain(0..thread).take(shares) {
+        self.run(threads, &move |thread| {
+            task(start(thread));
+            for share in (thread..threads).chain(0..thread) {
                 let (Cursor(next), end) = (&cursors[share], start(share + 1));
                 while next.load(Relaxed) < end {
                     let number = next.fetch_add(1, Relaxed);
@@ -82,10 +94,10 @@ impl Crew {
                     }
                 }
             }
-        };
-        self.run(threads, &work);
+        });
     }
 
+    /// Calls `work` once for each of `threads`, and itself for those that do not come.
     fn run(mut self, threads: usize, work: Work<'_>) {
         self.offered = threads - 1;
         for seat in &SEATS[..self.offered] {
@@ -98,17 +110,19 @@ impl Crew {
         let vacant = (0..self.offered).filter(|&seat| !SEATS[seat].staffed.load(Relaxed));
         summon(vacant.filter(|&seat| !SEATS[seat].staffed.swap(true, SeqCst)).fold(0, |set, seat| set | 1 << seat));
         work(0);
+        for (number, seat) in SEATS[..self.offered].iter().enumerate() {
+            if seat.withdraw() {
+                work(number + 1);
+            }
+        }
     }
 }
 
 impl Drop for Crew {
-    /// Withdraws the offers that nobody took, and waits for the others.
+    /// Waits for the helpers.
     fn drop(&mut self) {
         for seat in &SEATS[..self.offered] {
-            let is_empty = || match seat.state.load(Acquire) {
-                OFFERED => seat.state.compare_exchange(OFFERED, EMPTY, Relaxed, Relaxed).is_ok(),
-                state => state == EMPTY,
-            };
+            let is_empty = || seat.state.load(Acquire) == EMPTY || seat.withdraw();
             let mut since = None;
             while !spin_until(is_empty) {
                 match since.get_or_insert_with(Instant::now).elapsed() {

@@ -28,8 +28,6 @@ use crate::{Error, Result};
 const REDUCTION_PIECE: usize = 1 << 14;
 /// Into how many pieces a reduction of slow calls is cut, at least.
 const SLOW_PIECES: usize = 64;
-/// Pieces for each thread, so that one that is held up does not hold up the launch.
-const PIECES_PER_THREAD: usize = 8;
 
 /// A launch on the CPU, without its argument bytes. It borrows nothing, so a recording can keep it.
 pub(crate) struct Job<Total> {
@@ -74,19 +72,19 @@ impl<Total: Send> Job<Total> {
         &self,
         bytes: &[u8],
         join: fn(Total, Total) -> Total,
-        piece: impl Fn(bool) -> usize,
+        piece: impl Fn(usize) -> usize,
     ) -> Result<Total> {
         let (count, pace) = (self.space.count, &self.instance.pace);
         // SAFETY: the caller's promise, and the ranges that this is given never overlap.
         let run = |range| self.guard(|| unsafe { (self.run)(bytes, &self.space, range) });
-        if pace::is_surely_quick(count, self.instance.work) && count <= piece(false) {
+        if pace::is_surely_quick(count, self.instance.work) && count <= piece(1) {
             return run(0..count);
         }
-        let parallel = pace.is_worth_threads(count);
+        let tasks = pace.tasks(count);
         let timed =
             |range: Range<usize>| if range.start == 0 { pace.measure(range.len(), || run(range)) } else { run(range) };
         let join = |left, right| self.guard(|| join(left, right));
-        halve(0..count, piece(parallel), parallel, &timed, &join)
+        halve(0..count, piece(tasks), tasks, &timed, &join)
     }
 }
 
@@ -112,12 +110,10 @@ impl Job<()> {
             return unsafe { self.for_each_tile(bytes, cuts) };
         }
         let count = self.space.count;
-        let share = || count.div_ceil(self.instance.pace.pieces(count));
         // Long pieces end on whole vectors and cache lines.
-        let piece = |parallel: bool| match parallel.then(share) {
-            None => count,
-            Some(share @ 1024..) => share.next_multiple_of(64),
-            Some(share) => share,
+        let piece = |tasks: usize| match count.div_ceil(tasks) {
+            share @ 1024.. => share.next_multiple_of(64),
+            share => share,
         };
         // SAFETY: the caller's promise.
         unsafe { self.spread(bytes, |(), ()| (), piece) }

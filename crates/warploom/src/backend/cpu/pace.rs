@@ -6,10 +6,12 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Instant;
 
-use super::{PIECES_PER_THREAD, crew};
+use super::crew;
 
-/// About what it costs to hand a piece to a helper that is awake.
-const PIECE_NANOSECONDS: f32 = 1_000.0;
+/// The most tasks for each thread, so that one that is held up does not hold up the launch.
+const TASKS_PER_THREAD: usize = 8;
+/// About what it costs to hand a task to a helper that is awake, and to hear back.
+const TASK_NANOSECONDS: f32 = 2_000.0;
 /// About twice what it costs to hand work to a sleeping pool and to get it back.
 const WORTH_THREADS_NANOSECONDS: f32 = 40_000.0;
 /// Below this many operations in all, even reading the clock would show.
@@ -43,18 +45,21 @@ impl Pace {
         if pace == 0.0 || points >= SURELY_LONG_POINTS { f32::INFINITY } else { pace * points as f32 }
     }
 
-    pub(super) fn is_worth_threads(&self, points: usize) -> bool {
+    /// Into how many tasks to cut a launch; one if it is not worth threads.
+    ///
+    /// The answer moves in large steps, since a part stays in its core's cache only as long as it stays the same.
+    pub(super) fn tasks(&self, points: usize) -> usize {
         let time = self.nanoseconds(points);
-        let long = time >= WORTH_THREADS_NANOSECONDS || (time >= 2.0 * PIECE_NANOSECONDS && is_worth_the_crew(time));
-        long && rayon::current_num_threads() > 1
-    }
-
-    /// Into how many pieces to cut a launch that is worth threads.
-    pub(super) fn pieces(&self, points: usize) -> usize {
-        let (threads, affordable) =
-            (rayon::current_num_threads(), (self.nanoseconds(points) / PIECE_NANOSECONDS) as usize);
-        // A second piece for each thread only evens out their times, so it must be cheap beside them.
-        affordable.max(2).min(threads) * (affordable / (8 * threads)).clamp(1, PIECES_PER_THREAD)
+        if time < 2.0 * TASK_NANOSECONDS || (time < WORTH_THREADS_NANOSECONDS && !is_worth_the_crew(time)) {
+            return 1;
+        }
+        let (threads, affordable) = (rayon::current_num_threads(), (time / TASK_NANOSECONDS) as usize);
+        match affordable / threads {
+            _ if threads == 1 => 1,
+            0 => 1 << affordable.ilog2(),
+            // More tasks only even out the threads' times, so they must be cheap beside them.
+            each => threads * (1 << (each / 16).max(1).ilog2()).min(TASKS_PER_THREAD),
+        }
     }
 
     pub(super) fn measure<R>(&self, points: usize, work: impl FnOnce() -> R) -> R {

@@ -177,9 +177,9 @@ impl<A: Element> Job<Staged<A>> {
             }
             Ok(())
         };
-        let parallel = pieces > 1 && !quick && instance.pace.is_worth_threads(count);
-        let workers = if parallel { rayon::current_num_threads().min(pieces) } else { 1 };
-        let written = halve(0..workers, 1, parallel, &work, &|(), ()| Ok(()));
+        let workers =
+            if quick { 1 } else { instance.pace.tasks(count).min(rayon::current_num_threads()).min(pieces).max(1) };
+        let written = halve(0..workers, 1, workers, &work, &|(), ()| Ok(()));
 
         let total = lock(&running).clone()?;
         written?;

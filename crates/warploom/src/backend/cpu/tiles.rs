@@ -67,12 +67,11 @@ impl Job<()> {
             // SAFETY: the caller's promise, and tiles lie within the space and never overlap.
             self.guard(|| parts.for_each(|tile| unsafe { (self.run)(bytes, &tile, 0..tile.count) }))
         };
-        let parallel = !pace::is_surely_quick(points, self.instance.work) && pace.is_worth_threads(points);
-        let piece = if parallel { (tiles / pace.pieces(points)).max(1) } else { tiles };
+        let tasks = if pace::is_surely_quick(points, self.instance.work) { 1 } else { pace.tasks(points) };
         let timed = |numbers: Range<usize>| match numbers.start {
             0 => pace.measure(points / tiles * numbers.len(), || run(numbers)),
             _ => run(numbers),
         };
-        halve(0..tiles, piece, parallel, &timed, &|(), ()| Ok(()))
+        halve(0..tiles, (tiles / tasks).max(1), tasks, &timed, &|(), ()| Ok(()))
     }
 }
