@@ -18,6 +18,8 @@ mod scan;
 mod sort;
 #[cfg(feature = "trisolve")]
 mod trisolve;
+#[cfg(feature = "spmv")]
+mod spmv;
 #[cfg(feature = "teams")]
 mod teams;
 
@@ -44,6 +46,8 @@ pub const ALL: &[(&str, Group)] = &[
     ("trisolve", trisolve::run),
     #[cfg(feature = "sort")]
     ("sort", sort::run),
+    #[cfg(feature = "spmv")]
+    ("spmv", spmv::run),
     #[cfg(feature = "teams")]
     ("teams", teams::run),
 ];

@@ -8,8 +8,15 @@ use warploom_sparse::BlockMatrix;
 use crate::prelude::*;
 
 /// Microseconds for `tobsr` to turn `source` into `target`, which it must equal. Without SciPy it says so.
+#[cfg(feature = "reblock")]
 pub fn time_tobsr(source: &BlockMatrix<f64>, target: &BlockMatrix<f64>, bench: &Bench) -> Result<Option<f64>> {
     time_script(include_str!("scipy_tobsr.py"), &[source, target], bench)
+}
+
+/// Microseconds for a product with a vector. Without SciPy it says so.
+#[cfg(feature = "spmv")]
+pub fn time_product(matrix: &BlockMatrix<f64>, bench: &Bench) -> Result<Option<f64>> {
+    time_script(include_str!("scipy_product.py"), &[matrix], bench)
 }
 
 /// Gives the number that a script prints. The matrices are on the CPU, row-major and counted from zero.
@@ -19,6 +26,7 @@ fn time_script(script: &str, matrices: &[&BlockMatrix<f64>], bench: &Bench) -> R
         bench.skip("SciPy, which `python3` cannot import; WARPLOOM_PYTHON can name another Python");
         return Ok(None);
     }
+    let script = &script.replace("from scipy_receive import receive_matrix", include_str!("scipy_receive.py"));
     let mut child = python().args(["-c", script]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     let mut input = child.stdin.take().context("Python has no input")?;
     let sent = matrices.iter().try_for_each(|matrix| send(matrix, &mut input));

@@ -23,6 +23,8 @@ macro_rules! call {
 pub mod convert;
 #[cfg(feature = "trisolve")]
 pub mod triangular;
+#[cfg(feature = "spmv")]
+pub mod product;
 
 /// A pointer to anything of cuSPARSE's own, or to a buffer for it.
 type Opaque = *mut c_void;
