@@ -7,6 +7,7 @@ macro_rules! refuse {
     ($($message:tt)*) => { return Err(::warploom::Error::invalid(format!($($message)*))) };
 }
 
+mod advice;
 mod construct;
 mod divider;
 #[cfg(feature = "files")]
@@ -20,6 +21,7 @@ mod reblock;
 mod triangular;
 mod view;
 
+pub use advice::{Advice, Estimate};
 pub use format::{Base, BlockShape, Format};
 pub use index::SparseIndex;
 pub use matrix::BlockMatrix;

@@ -1,5 +1,6 @@
 //! The sparse crate's tests. Most run on every device.
 
+mod advice;
 mod construct;
 mod matrix;
 mod oracle;
