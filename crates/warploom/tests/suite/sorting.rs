@@ -8,6 +8,24 @@ use warploom_testkit::{Random, on_every_device};
 
 use crate::assert_fails;
 
+/// A key of the user's own, which sorts by row and then by column.
+#[device]
+#[derive(Clone, Copy)]
+struct Cell {
+    column: u8,
+    row: u8,
+}
+
+// SAFETY: it is arithmetic on the fields.
+#[device]
+unsafe impl SortKey for Cell {
+    type Rank = u16;
+
+    fn rank(self) -> u16 {
+        (self.row as u16) << 8 | self.column as u16
+    }
+}
+
 /// Checks that the values come out as the standard stable sort by `order` puts them.
 fn check<K: SortKey, V: Element + PartialEq, O: Ord>(
     options: Sort,
@@ -63,8 +81,9 @@ on_every_device! {
         check(Sort::new().bits(17), &[-1; 5_003], |i| i, |_| (), stream)
     }
 
-    fn values_can_be_small_odd_or_large(stream: &Stream) -> Result<()> {
-        check(Sort::new(), &random_keys(9_001, |bits| bits as u8), |i| [i as u8, 7, (i >> 8) as u8], |key| key, stream)?;
+    fn keys_and_values_can_be_structs_of_odd_or_large_size(stream: &Stream) -> Result<()> {
+        let cells = random_keys(15_001, |bits| Cell { column: bits as u8, row: (bits >> 61) as u8 });
+        check(Sort::new(), &cells, |i| [i as u8, 7, (i >> 8) as u8], |cell| (cell.row, cell.column), stream)?;
         let keys = random_keys(3_001, |bits| bits as i32 % 50);
         check(Sort::new(), &keys, |i| (i % 2 == 0, [i as f64; 9]), |key| key, stream)
     }

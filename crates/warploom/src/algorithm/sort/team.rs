@@ -1,4 +1,4 @@
-//! A pass on a GPU, where a team sorts a tile by digit in scratch, so that neighbouring threads write neighbouring places.
+//! A pass on a GPU, where a team sorts a tile by digit in scratch, so that its threads write side by side.
 //!
 //! Teams that run together have neighbouring tiles, and so complete each other's cache lines. Only the counting goes by
 //! chunks of several tiles, which keeps the scan short.
@@ -21,13 +21,14 @@ const CHUNKS_PER_MULTIPROCESSOR: usize = 24;
 #[device]
 #[derive(Clone, Copy)]
 struct Share {
-    /// Where the tile starts among all keys, and how many it has.
+    /// The place of its first item among all keys, and how many of the tile's lie at or after that.
     first: usize,
-    present: u32,
-    /// Where the thread's first item is in the tile, and how far apart its items are.
-    own: u32,
-    step: u32,
+    left: i32,
+    /// How far apart its items are.
+    step: i32,
     items: usize,
+    /// How many keys the tile has.
+    present: usize,
 }
 
 #[device]
@@ -36,12 +37,13 @@ impl Share {
     fn new(thread: &Thread<'_>, tile: usize, items: usize, count: usize) -> Self {
         let (keys, step) = (chunk_of(tile, THREADS * items, count), thread.wave_width());
         let own = thread.wave() * step * items + thread.lane();
-        Self { first: keys.start, present: (keys.end - keys.start) as u32, own: own as u32, step: step as u32, items }
+        let present = keys.end - keys.start;
+        Self { first: keys.start + own, left: present as i32 - own as i32, step: step as i32, items, present }
     }
 
     #[inline(always)]
     fn has(self, item: usize) -> bool {
-        item < self.items && self.own + item as u32 * self.step < self.present
+        item < self.items && item as i32 * self.step < self.left
     }
 
     /// Loads the items. Those past the tile's end are copies of its last.
@@ -53,9 +55,15 @@ impl Share {
     unsafe fn load<T: Element>(self, array: View<T, 1>) -> [T; MOST_ITEMS] {
         // SAFETY: the caller's promise.
         unsafe {
-            let (first, stride) = (array.get_unchecked([self.first]) as *const T, array.strides()[0]);
-            let place = |item: usize| (self.own + item as u32 * self.step).min(self.present - 1);
-            std::array::from_fn(|item| *first.offset(place(item) as isize * stride))
+            let stride = array.strides()[0];
+            let first = (array.get_unchecked([0]) as *const T).wrapping_offset(self.first as isize * stride);
+            let place = |item: usize| item.min(self.items - 1) as i32 * self.step;
+            // In a whole tile the offsets are literals, and take no registers.
+            if self.present == THREADS * self.items {
+                std::array::from_fn(|item| *first.offset(place(item) as isize * stride))
+            } else {
+                std::array::from_fn(|item| *first.wrapping_offset(place(item).min(self.left - 1) as isize * stride))
+            }
         }
     }
 }
@@ -197,15 +205,25 @@ unsafe fn distribute<K: SortKey, V: Element, const VALUES: bool>(
             }
             thread.barrier();
 
-            for item in 0..MOST_ITEMS {
-                let rank = item * THREADS + id;
-                if item < items && (rank as u32) < share.present {
-                    let key = *staged_keys.add(rank);
-                    let to = (*shifts.add(digit.of(key))).wrapping_add(rank);
-                    *sorted_keys.address_unchecked([to]) = key;
-                    if VALUES {
-                        *sorted_values.address_unchecked([to]) = *staged_values.add(rank);
+            let write = |rank: usize| {
+                let key = *staged_keys.add(rank);
+                let to = (*shifts.add(digit.of(key))).wrapping_add(rank);
+                // Counts are stale if their launch was skipped for a fault that another host thread then cleared.
+                let to = to.min(keys.len() - 1);
+                *sorted_keys.address_unchecked([to]) = key;
+                if VALUES {
+                    *sorted_values.address_unchecked([to]) = *staged_values.add(rank);
+                }
+            };
+            if share.present == THREADS * items {
+                for item in 0..MOST_ITEMS {
+                    if item < items {
+                        write(item * THREADS + id);
                     }
+                }
+            } else {
+                for rank in (id..share.present).step_by(THREADS) {
+                    write(rank);
                 }
             }
         });

@@ -101,8 +101,8 @@ impl<T: Element, R: Reducer<T>> Consumer<T> for Staging<T, R> {
         let (mut lines, mut step) = (self.staged.room()[first..][..length].chunks_exact_mut(line), 0);
         for places in &mut lines {
             prefetch(upcoming.at::<R::Output>(position + step));
-            for lane in 0..line {
-                stage(step + lane, &mut places[lane]);
+            for (lane, place) in places[..line].iter_mut().enumerate() {
+                stage(step + lane, place);
             }
             step += line;
         }
