@@ -7,7 +7,7 @@ use warploom_codegen::analysis::{Access, Survey};
 
 use super::for_each::NEEDS;
 use super::surveys::Values;
-use super::{Call, Kernel, Launch};
+use super::{Call, Kernel, Launch, Space};
 use crate::parameter::{MAX_LEAVES, Ownership, Role, hint};
 use crate::policy::{Pattern, Walk};
 use crate::{MAX_RANK, Policy, Result, Stream, Tiling};
@@ -138,25 +138,27 @@ impl Call<'_, '_> {
                     .all(|access| access.strides[fast].checked_mul(extent as i64) == Some(access.strides[slow]))
             });
         }
-
-        let steps = || {
-            (0..space.rank).map(|step| (step, usize::from(space.order[step]))).filter(|axis| space.extent[axis.1] > 1)
-        };
-        let across = accesses.clone().find_map(|Access { strides, element_bytes }| {
-            let bytes = |axis: usize| strides[axis].unsigned_abs().saturating_mul(*element_bytes as u64);
-            let (step, axis) = steps().filter(|axis| strides[axis.1] != 0).min_by_key(|axis| bytes(axis.1))?;
-            let along = bytes(space.fastest_axis());
-            (step > 0 && along > bytes(axis) && along >= WASTEFUL_BYTES).then_some(Walk::Across(step))
-        });
-        let neighbours =
-            steps().rfind(|&(step, axis)| step > 0 && survey.is_some_and(|survey| survey.neighbours >> axis & 1 != 0));
-        let straight = (space.extent[space.fastest_axis()] == space.count).then_some(Walk::Straight);
-        self.arrangement.walk = across.or(neighbours.map(|(step, _)| Walk::Neighbours(step))).or(straight);
-        let step_bytes = |access: &Access| {
-            access.strides[space.fastest_axis()].unsigned_abs().wrapping_mul(access.element_bytes as u64)
-        };
-        self.arrangement.collides =
-            accesses.clone().map(step_bytes).any(|bytes| bytes > 0 && bytes.is_multiple_of(COLLIDING_BYTES));
-        self.arrangement.element_bytes = accesses.map(|access| access.element_bytes).max().unwrap_or(0);
+        let bytes = accesses.clone().map(|access| step_bytes(access, space.fastest_axis()));
+        self.arrangement.collides = bytes.filter(|&bytes| bytes > 0).any(|bytes| bytes.is_multiple_of(COLLIDING_BYTES));
+        self.arrangement.element_bytes = accesses.clone().map(|access| access.element_bytes).max().unwrap_or(0);
+        self.arrangement.walk = classify(space, accesses, survey.map_or(0, |survey| survey.neighbours));
     }
+}
+
+/// How far an access moves for a step along an axis.
+fn step_bytes(access: &Access, axis: usize) -> u64 {
+    access.strides[axis].unsigned_abs().saturating_mul(access.element_bytes as u64)
+}
+
+/// The walk of a space, given a bit for each axis along which calls read their neighbours.
+fn classify<'a>(space: &Space, mut accesses: impl Iterator<Item = &'a Access>, neighbours: u8) -> Option<Walk> {
+    let axis = |step: usize| usize::from(space.order[step]);
+    let slower = (1..space.rank).filter(|&step| space.extent[axis(step)] > 1);
+    let across = accesses.find_map(|access| {
+        let bytes = |step: &usize| step_bytes(access, axis(*step));
+        let finest = slower.clone().filter(|step| bytes(step) > 0).min_by_key(bytes)?;
+        (bytes(&0) > bytes(&finest) && bytes(&0) >= WASTEFUL_BYTES).then_some(Walk::Across(finest))
+    });
+    let stencil = slower.clone().rfind(|&step| neighbours >> axis(step) & 1 != 0).map(Walk::Neighbours);
+    across.or(stencil).or((space.extent[axis(0)] == space.count).then_some(Walk::Straight))
 }

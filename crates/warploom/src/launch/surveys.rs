@@ -1,6 +1,5 @@
 //! Runs the analysis of a kernel on a launch's shapes and values, and remembers the latest answers.
 
-use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
@@ -14,6 +13,8 @@ use crate::sync::lock;
 
 /// Enough for the levels of a multigrid cycle, or the faces of a halo.
 const REMEMBERED: usize = 32;
+/// How many times the price of a survey can double.
+const MOST_WASTED: u32 = 10;
 
 /// Which of a launch's value arguments a survey may rely on.
 #[derive(Clone, Copy, PartialEq)]
@@ -31,10 +32,12 @@ pub(crate) struct Surveys(Mutex<Memory>);
 struct Memory {
     /// Each integer among the arguments: its leaf, and its bytes there.
     numbers: Option<Vec<(usize, Range<usize>)>>,
-    /// The most recently made first.
-    answers: VecDeque<Answer>,
+    /// The most recently used first.
+    answers: Vec<Answer>,
     /// Points that have run without an answer since the last survey.
     unanswered: usize,
+    /// How many surveys of particular values have been made since one was last used again.
+    wasted: u32,
 }
 
 struct Answer {
@@ -47,7 +50,7 @@ impl Call<'_, '_> {
     /// What is known of this launch. A new survey is made only once `price` points have gone without one.
     pub(super) fn survey(&self, values: Values, price: usize) -> Option<Arc<Survey>> {
         let (instance, space) = (self.instance, &self.space);
-        let Memory { numbers, answers, unanswered } = &mut *lock(&instance.surveys.0);
+        let Memory { numbers, answers, unanswered, wasted } = &mut *lock(&instance.surveys.0);
         let numbers = numbers.get_or_insert_with(|| {
             let leaves = instance.leaves.iter().enumerate();
             leaves
@@ -58,15 +61,19 @@ impl Call<'_, '_> {
         let ranges = std::array::from_fn(|axis| {
             space.lower[axis] as i64..space.lower[axis].wrapping_add_unsigned(space.extent[axis]) as i64
         });
-        let matches = |answer: &&Answer| answer.ranges == ranges && numbers.clone().eq(answer.numbers.iter().copied());
-        if let Some(answer) = answers.iter().find(matches) {
-            return Some(answer.survey.clone());
+        let matches = |answer: &Answer| answer.ranges == ranges && numbers.clone().eq(answer.numbers.iter().copied());
+        let particular = u32::from(values == Values::All);
+        if let Some(position) = answers.iter().position(matches) {
+            answers[..=position].rotate_right(1);
+            *wasted *= 1 - particular;
+            return Some(answers[0].survey.clone());
         }
+        // Values that never come again, such as seeds, are surveyed ever more seldom.
         *unanswered = unanswered.saturating_add(space.count);
-        if *unanswered < price {
+        if *unanswered < price << (*wasted * particular) {
             return None;
         }
-        *unanswered = 0;
+        (*unanswered, *wasted) = (0, (*wasted + particular).min(MOST_WASTED));
 
         let numbers: Vec<_> = numbers.collect();
         let (body, index, leaves) = (&instance.program, instance.index, &instance.leaves);
@@ -78,7 +85,7 @@ impl Call<'_, '_> {
             may_merge && analysis::survey(&analysis::Launch { hint: hint::PROVEN, ..launch }).only_addresses;
         let survey = Arc::new(survey);
         answers.truncate(REMEMBERED - 1);
-        answers.push_front(Answer { ranges, numbers, survey: survey.clone() });
+        answers.insert(0, Answer { ranges, numbers, survey: survey.clone() });
         Some(survey)
     }
 

@@ -83,7 +83,10 @@ pub fn run(bench: &Bench, place: Place) {
             return Ok(());
         }
         next.fill(0.0, stream)?;
-        case.peer(RAYON, || anyhow::Ok(()).and(Ok(plain(next.as_mut_slice()?, f.as_slice()?, n))))?;
+        case.peer(RAYON, || {
+            plain(next.as_mut_slice()?, f.as_slice()?, n);
+            anyhow::Ok(())
+        })?;
         check(&next)
     });
 }

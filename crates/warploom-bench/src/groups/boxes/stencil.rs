@@ -10,14 +10,14 @@ use crate::prelude::*;
 const BAND: usize = 32;
 
 #[kernel]
-pub(super) fn seven_points(#[index] [i, j, k]: [usize; 3], next: &mut f64, u: View<f64, 3>) {
+fn seven_points(#[index] [i, j, k]: [usize; 3], next: &mut f64, u: View<f64, 3>) {
     let around =
         u[[i - 1, j, k]] + u[[i + 1, j, k]] + u[[i, j - 1, k]] + u[[i, j + 1, k]] + u[[i, j, k - 1]] + u[[i, j, k + 1]];
     *next = 0.4 * u[[i, j, k]] + 0.1 * around;
 }
 
 #[kernel]
-pub(super) fn twenty_seven_points(#[index] [i, j, k]: [usize; 3], next: &mut f64, u: View<f64, 3>) {
+fn twenty_seven_points(#[index] [i, j, k]: [usize; 3], next: &mut f64, u: View<f64, 3>) {
     let mut sum = 0.0;
     for a in 0..3 {
         for b in 0..3 {
@@ -87,7 +87,10 @@ fn time<const POINTS: usize>(bench: &Bench, case: &mut Case<'_>, shape: [usize; 
     case.time(|| step(&mut next))?;
     if bench.is_cpu() {
         next.fill(0.0, stream)?;
-        case.peer(RAYON, || anyhow::Ok(()).and(Ok(plain::<POINTS>(next.as_mut_slice()?, u.as_slice()?, shape))))?;
+        case.peer(RAYON, || {
+            plain::<POINTS>(next.as_mut_slice()?, u.as_slice()?, shape);
+            anyhow::Ok(())
+        })?;
         check(&next)?;
     }
     Ok(())

@@ -7,7 +7,7 @@ use super::{Place, both_layouts, laid_out, spelled, value_at};
 use crate::prelude::*;
 
 #[kernel]
-pub(super) fn transpose(#[index] [i, j]: [usize; 2], to: &mut f64, from: View<f64, 2>) {
+fn transpose(#[index] [i, j]: [usize; 2], to: &mut f64, from: View<f64, 2>) {
     *to = from[[j, i]];
 }
 
@@ -44,7 +44,10 @@ fn time(
     case.time(|| work(to.view_mut(), from.view()))?;
     if bench.is_cpu() {
         to.fill(0.0, bench.stream())?;
-        case.peer(RAYON, || anyhow::Ok(()).and(Ok(plain(to.as_mut_slice()?, from.as_slice()?, [rows, columns]))))?;
+        case.peer(RAYON, || {
+            plain(to.as_mut_slice()?, from.as_slice()?, [rows, columns]);
+            anyhow::Ok(())
+        })?;
         check(&to)?;
     }
     Ok(())

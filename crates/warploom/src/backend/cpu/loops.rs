@@ -98,7 +98,8 @@ impl<Total> Loops<Total> {
         // Checks that remain keep a loop from gaining by the widest vectors.
         let checked = Self::for_each_simd::<B, P, C, UNIT, 0, false>();
         let proven = Self::for_each_simd::<B, P, C, UNIT, { hint::PROVEN }, true>();
-        let stages = P::STAGEABLE == 1 && B::Index::RANK > 0;
+        // A stage cuts runs short, which would change the order of a reduction.
+        let stages = P::STAGEABLE == 1 && B::Index::RANK > 0 && size_of::<B::Output>() == 0;
         [
             checked,
             proven,

@@ -77,7 +77,8 @@ impl Plan {
                     }
                 };
                 // With a block of their own, the points around the whole packs do not wait for a tile.
-                let ragged = pattern == Pattern::ForEach && (head > 0 || !space.count.is_multiple_of(width));
+                let ragged =
+                    pattern == Pattern::ForEach && ((packed && head > 0) || !space.count.is_multiple_of(width));
                 (policy::capped_blocks(tiles + usize::from(ragged), threads, pattern, &gpu.limits), threads)
             }
         };
