@@ -122,7 +122,7 @@ fn try_programs<T: Integer>(seed: u64, programs: usize) -> Result<usize> {
 
 #[test]
 fn random_programs_are_never_proven_to_miss_a_value_that_they_give() -> Result<()> {
-    let programs = std::env::var("WARPLOOM_TEST_PROGRAMS").map_or(80, |count| count.parse().expect("it is a number"));
+    let programs = std::env::var("WARPLOOM_TEST_PROGRAMS").map_or(400, |count| count.parse().expect("it is a number"));
     let tries =
         [try_programs::<u8>, try_programs::<i8>, try_programs::<i32>, try_programs::<usize>, try_programs::<i64>];
     for (seed, try_programs) in tries.into_iter().enumerate() {

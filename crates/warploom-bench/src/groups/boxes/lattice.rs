@@ -7,12 +7,18 @@ use super::{Place, spelled, value_at};
 use crate::prelude::*;
 
 const Q: usize = 19;
-#[rustfmt::skip]
-const VELOCITIES: [[isize; 3]; Q] = [
-    [0, 0, 0], [1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0], [0, 0, 1], [0, 0, -1],
-    [1, 1, 0], [-1, -1, 0], [1, -1, 0], [-1, 1, 0], [1, 0, 1], [-1, 0, -1], [1, 0, -1], [-1, 0, 1],
-    [0, 1, 1], [0, -1, -1], [0, 1, -1], [0, -1, 1],
-];
+/// Population 0 rests. The others come in pairs, which move along one of these and against it.
+const DIRECTIONS: [[isize; 3]; Q / 2] =
+    [[1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [1, -1, 0], [1, 0, 1], [1, 0, -1], [0, 1, 1], [0, 1, -1]];
+const VELOCITIES: [[isize; 3]; Q] = {
+    let (mut velocities, mut pair) = ([[0; 3]; Q], 0);
+    while pair < Q / 2 {
+        let [x, y, z] = DIRECTIONS[pair];
+        (velocities[2 * pair + 1], velocities[2 * pair + 2]) = ([x, y, z], [-x, -y, -z]);
+        pair += 1;
+    }
+    velocities
+};
 const RELAXATION: f64 = 1.2;
 /// The cells that the plain loop computes side by side, before it writes each velocity's run.
 const RUN: usize = 64;
