@@ -97,6 +97,7 @@ pub fn run(bench: &Bench, place: Place) {
     });
 }
 
+#[allow(clippy::needless_range_loop, reason = "a lane is the second index")]
 fn plain(next: &mut [f64], f: &[f64], n: usize) {
     let mut planes: Vec<Vec<&mut [f64]>> = (0..n).map(|_| Vec::with_capacity(Q)).collect();
     next.chunks_mut(n * n).enumerate().for_each(|(number, plane)| planes[number % n].push(plane));
