@@ -24,7 +24,7 @@ def microseconds(case: str) -> float:
         event.record()
     torch.cuda.synchronize()
     warm = events[2:]
-    return 1e3 * statistics.median(map(torch.cuda.Event.elapsed_time, warm, warm[1:]))
+    return 1e3 * float(statistics.median(map(torch.cuda.Event.elapsed_time, warm, warm[1:])))
 
 
 torch.cuda.set_device(int(sys.argv[1]))
