@@ -2,6 +2,7 @@
 
 mod check;
 mod commands;
+mod pattern_plot;
 mod report;
 mod session;
 
@@ -9,7 +10,7 @@ use std::ffi::OsString;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
-use commands::{devices, reblock, scale, solve};
+use commands::{devices, inspect, reblock, scale, solve};
 use report::Report;
 use session::Session;
 
@@ -37,6 +38,8 @@ enum Command {
     Scale(scale::Arguments),
     /// Convert a matrix to another block shape
     Reblock(reblock::Arguments),
+    /// Describe a matrix, and find the block shape with the fastest product
+    Inspect(inspect::Arguments),
     /// Solve A x = b; with no file, a built-in 3-D problem
     Solve(solve::Arguments),
 }
@@ -61,6 +64,7 @@ fn execute(Arguments { command, device, .. }: &Arguments) -> Result<Report> {
         Command::Devices(arguments) => devices::run(arguments, device.as_deref()),
         Command::Scale(arguments) => scale::run(arguments, session()?),
         Command::Reblock(arguments) => reblock::run(arguments, session()?),
+        Command::Inspect(arguments) => inspect::run(arguments, session()?),
         Command::Solve(arguments) => solve::run(arguments, session()?),
     }
 }

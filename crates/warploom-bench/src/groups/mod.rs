@@ -4,24 +4,26 @@
 mod blas;
 #[cfg(feature = "box")]
 mod boxes;
-#[cfg(any(feature = "box", feature = "teams"))]
-mod histogram;
 #[cfg(feature = "graph")]
 mod graph;
+#[cfg(any(feature = "box", feature = "teams"))]
+mod histogram;
 #[cfg(feature = "latency")]
 mod latency;
 #[cfg(feature = "reblock")]
 mod reblock;
 #[cfg(any(feature = "box", feature = "sort"))]
 mod scan;
+#[cfg(feature = "solve")]
+mod solve;
 #[cfg(feature = "sort")]
 mod sort;
-#[cfg(feature = "trisolve")]
-mod trisolve;
 #[cfg(feature = "spmv")]
 mod spmv;
 #[cfg(feature = "teams")]
 mod teams;
+#[cfg(feature = "trisolve")]
+mod trisolve;
 
 use crate::prelude::*;
 
@@ -44,6 +46,8 @@ pub const ALL: &[(&str, Group)] = &[
     ("graph", graph::run),
     #[cfg(feature = "trisolve")]
     ("trisolve", trisolve::run),
+    #[cfg(feature = "solve")]
+    ("solve", solve::run),
     #[cfg(feature = "sort")]
     ("sort", sort::run),
     #[cfg(feature = "spmv")]

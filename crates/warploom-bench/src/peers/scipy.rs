@@ -19,6 +19,12 @@ pub fn time_product(matrix: &BlockMatrix<f64>, bench: &Bench) -> Result<Option<f
     time_script(include_str!("scipy_product.py"), &[matrix], bench)
 }
 
+/// Microseconds to solve A x = A·1 to 1e-8 by conjugate gradients with Jacobi. Without SciPy it says so.
+#[cfg(feature = "solve")]
+pub fn time_solve(matrix: &BlockMatrix<f64>, bench: &Bench) -> Result<Option<f64>> {
+    time_script(include_str!("scipy_solve.py"), &[matrix], bench)
+}
+
 /// Gives the number that a script prints. The matrices are on the CPU, row-major and counted from zero.
 fn time_script(script: &str, matrices: &[&BlockMatrix<f64>], bench: &Bench) -> Result<Option<f64>> {
     let python = || Command::new(std::env::var_os("WARPLOOM_PYTHON").unwrap_or_else(|| "python3".into()));

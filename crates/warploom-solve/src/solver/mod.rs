@@ -7,11 +7,14 @@ use built::Built;
 pub use options::{Options, Preconditioning};
 use warploom::prelude::*;
 use warploom::{Error, Result};
-use warploom_sparse::{BlockMatrix, BlockShape, Pattern, ReblockPlan, SparseIndex};
+use warploom_sparse::{Advice, BlockMatrix, BlockShape, Pattern, ReblockPlan, SparseIndex};
 
 use crate::krylov::{Patience, Problem};
 use crate::survey::check_square;
 use crate::{Control, Method, Outcome, Stage, Stop, Survey, Value};
+
+/// The longest side of the blocks that are considered.
+const LARGEST_BLOCK: usize = 8;
 
 /// A method and preconditioner that a solve tried.
 #[derive(Clone, Debug)]
@@ -54,8 +57,11 @@ fn bytes_of<T: Value, I: SparseIndex>(a: &BlockMatrix<T, I>) -> u64 {
 }
 
 fn fastest_square_block<T: Value, I: SparseIndex>(a: &BlockMatrix<T, I>, stream: &Stream) -> Result<BlockShape> {
-    let _ = stream;
-    Ok(if a.block().rows() == a.block().columns() { a.block() } else { BlockShape::SCALAR })
+    let advice = Advice::sampled(a, Advice::squares_up_to(LARGEST_BLOCK), stream)?;
+    let squares = advice.estimates().iter().filter(|estimate| estimate.block.rows() == estimate.block.columns());
+    // Of equals, the matrix's own blocks need no conversion.
+    let fastest = squares.min_by_key(|estimate| (estimate.time, estimate.block != a.block()));
+    Ok(fastest.map_or(BlockShape::SCALAR, |estimate| estimate.block))
 }
 
 impl<T: Value, I: SparseIndex> Solver<T, I> {

@@ -94,7 +94,7 @@ warploom_testkit::on_every_device! {
         Ok(())
     }
 
-    fn the_cube_is_elastic_and_is_solved_in_its_own_blocks(stream: &Stream) -> Result<()> {
+    fn the_cube_is_elastic_and_definite(stream: &Stream) -> Result<()> {
         let a = elastic_cube(3, stream)?;
         // A rigid rotation strains nothing, so the middle node, whose neighbours all move, feels no force.
         let rotation = Array::from_fn([3, 3, 3, 3], |[i, j, _, axis]| [-(j as f64), i as f64, 0.0][axis], stream)?;

@@ -19,12 +19,14 @@ macro_rules! call {
     };
 }
 
+#[cfg(feature = "solve")]
+pub mod conjugate_gradients;
 #[cfg(feature = "reblock")]
 pub mod convert;
+#[cfg(any(feature = "solve", feature = "spmv"))]
+pub mod product;
 #[cfg(feature = "trisolve")]
 pub mod triangular;
-#[cfg(feature = "spmv")]
-pub mod product;
 
 /// A pointer to anything of cuSPARSE's own, or to a buffer for it.
 type Opaque = *mut c_void;

@@ -14,7 +14,8 @@ const BASE_ZERO: i32 = 0;
 const REAL_64: i32 = 1;
 const DEFAULT_ALGORITHM: i32 = 0;
 
-/// Times y = Ax as the case's peer, and returns y. The matrix is counted from zero and has no padding.
+/// Times y = Ax as the case's peer, and returns y.
+#[cfg(feature = "spmv")]
 pub fn time_product(
     case: &mut Case,
     cusparse: &Cusparse,
@@ -22,16 +23,35 @@ pub fn time_product(
     x: &Array<f64>,
     stream: &Stream,
 ) -> Result<Array<f64>> {
-    let (pattern, mut result) = (a.pattern(), Array::zeros(a.shape()[0], stream)?);
+    let mut result = Array::zeros(a.shape()[0], stream)?;
+    let (x, y) = (x.as_raw(stream)?, result.as_raw_mut(stream)?);
+    // SAFETY: the caller's `x` suits the matrix, and so does the result.
+    unsafe { with_product(cusparse, a, (x, y), stream, |multiply| case.peer("cuSPARSE", multiply)) }?;
+    Ok(result)
+}
+
+/// Gives `work` a call that queues y = Ax. The matrix is counted from zero and has no padding.
+///
+/// # Safety
+///
+/// `x` and `y` are vectors of the matrix's lengths on the device.
+pub unsafe fn with_product(
+    cusparse: &Cusparse,
+    a: &BlockMatrix<f64>,
+    (x, y): (*const f64, *mut f64),
+    stream: &Stream,
+    work: impl FnOnce(&dyn Fn() -> Result<()>) -> Result<()>,
+) -> Result<()> {
+    let pattern = a.pattern();
     let [rows, columns, count] = [pattern.block_rows(), pattern.block_columns(), pattern.block_count()];
     let (offsets, indices) = (pattern.row_offsets().as_raw(stream)?, pattern.columns().as_raw(stream)?);
-    let (values, x, y) = (a.values().as_raw(stream)?, x.as_raw(stream)?, result.as_raw_mut(stream)?);
+    let values = a.values().as_raw(stream)?;
     let (one, zero, mut matrix) = (&1.0, &0.0, null_mut());
     // SAFETY: these are the functions' signatures, and the arrays are a checked matrix and vectors of its lengths.
     unsafe {
         if a.block() != BlockShape::SCALAR {
             call!(cusparse, cusparseCreateMatDescr(&raw mut matrix => *mut Opaque))?;
-            case.peer("cuSPARSE", || {
+            work(&|| {
                 call!(cusparse, cusparseDbsrmv(
                     cusparse.handle => Opaque, ROW_DIRECTION => i32, NOT_TRANSPOSED => i32, rows as i32 => i32,
                     columns as i32 => i32, count as i32 => i32, one => *const f64, matrix => Opaque,
@@ -40,7 +60,7 @@ pub fn time_product(
                 ))
             })?;
             call!(cusparse, cusparseDestroyMatDescr(matrix => Opaque))?;
-            return Ok(result);
+            return Ok(());
         }
         call!(cusparse, cusparseCreateConstCsr(
             &raw mut matrix => *mut Opaque, rows as i64 => i64, columns as i64 => i64, count as i64 => i64,
@@ -67,9 +87,9 @@ pub fn time_product(
         let mut room = Array::<u8>::zeros(bytes.max(1), stream)?;
         let buffer = room.as_raw_mut(stream)?;
         spmv!(cusparseSpMV_preprocess, buffer => *mut u8)?;
-        case.peer("cuSPARSE", || spmv!(cusparseSpMV, buffer => *mut u8))?;
+        work(&|| spmv!(cusparseSpMV, buffer => *mut u8))?;
         call!(cusparse, cusparseDestroySpMat(matrix => Opaque))?;
         [input, output].into_iter().try_for_each(|vector| call!(cusparse, cusparseDestroyDnVec(vector => Opaque)))?;
     }
-    Ok(result)
+    Ok(())
 }

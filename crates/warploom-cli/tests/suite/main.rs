@@ -1,0 +1,6 @@
+//! The command, end to end: real processes and real files, on the default device.
+
+mod files;
+mod general;
+mod solve;
+mod workspace;
