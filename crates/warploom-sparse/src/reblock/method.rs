@@ -96,11 +96,13 @@ impl<I: SparseIndex> Counted<I> {
         unsafe { Pattern::new_unchecked(self.source.shape(), block, base, offsets, columns, stream) }
     }
 
-    /// What a pass over the values of up to `blocks` target blocks needs besides, if anything.
-    pub fn schedule(&self, blocks: usize, stream: &Stream) -> Result<Option<Schedule>> {
+    /// What a pass needs besides, if anything, to write up to `blocks` blocks of values no larger than `T`.
+    pub fn schedule<T>(&self, offsets: ArrayView<I>, blocks: usize, stream: &Stream) -> Result<Option<Schedule>> {
         match &self.method {
             Method::Merge => Ok(None),
-            Method::Pairs(pairs) => Schedule::new(pairs, &self.geometry, blocks, stream).map(Some),
+            Method::Pairs(pairs) => {
+                Schedule::new(pairs, offsets, blocks, self.format.block.area() * size_of::<T>(), stream).map(Some)
+            }
         }
     }
 
@@ -156,7 +158,9 @@ impl<I: SparseIndex> Counted<I> {
     ) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe {
-            if let (Method::Pairs(pairs), Some(schedule)) = (&self.method, self.schedule(columns.len(), stream)?) {
+            if let (Method::Pairs(pairs), Some(schedule)) =
+                (&self.method, self.schedule::<T>(offsets, columns.len(), stream)?)
+            {
                 return self.tiles(pairs, &schedule).write(Some(columns), transfer, stream);
             }
             self.write_columns(offsets, columns.view_mut(), stream)?;

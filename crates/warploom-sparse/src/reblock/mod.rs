@@ -10,6 +10,7 @@ mod counts;
 mod geometry;
 mod merge;
 mod method;
+mod moves;
 mod pairs;
 mod placement;
 mod plan;

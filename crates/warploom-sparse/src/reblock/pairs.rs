@@ -3,10 +3,8 @@
 //! A *pair* is a source block as one target row sees it. A target row's pairs are ordered by column, and a pair's
 //! *fresh* target blocks are those that no earlier pair reaches. One scan of their counts places every target block.
 
-use std::ops::Range;
-
-use warploom::Result;
 use warploom::prelude::*;
+use warploom::{Result, Zeroable};
 
 use super::counts::accumulate;
 use super::geometry::Geometry;
@@ -21,6 +19,8 @@ pub(super) struct Pairs<I> {
     /// The slot after each one's last target block.
     ends: Array<I>,
     placements: Array<Placement>,
+    /// Where each target row's pairs start, and lastly how many there are without the spare ones.
+    pub row_starts: Array<usize>,
 }
 
 /// [`Pairs`] as a kernel reads them.
@@ -50,41 +50,8 @@ impl<I: SparseIndex> PairsView<'_, I> {
 
     /// How many target blocks the pairs before this one reach.
     #[inline(always)]
-    fn blocks_before(&self, pair: usize) -> I {
+    pub fn blocks_before(&self, pair: usize) -> I {
         if pair == 0 { I::ZERO } else { self.ends[pair - 1] }
-    }
-
-    /// Writes the columns of a pair's fresh blocks, as far as their slots are in `window`.
-    ///
-    /// # Safety
-    ///
-    /// The pairs are those of `source` and `geometry`, and have this one. `columns` has the window's slots, and no other
-    /// call has both this pair and one of them.
-    #[inline(always)]
-    pub unsafe fn list_fresh(
-        &self,
-        pair: usize,
-        window: Range<I>,
-        columns: Scatter<I>,
-        source: PatternView<I>,
-        geometry: Geometry,
-        base: I,
-    ) {
-        // SAFETY: the caller's promise. The ends never fall, so a slot is fresh in only one pair.
-        unsafe {
-            let before = if pair == 0 { I::ZERO } else { *self.ends.get_unchecked(pair - 1) };
-            let (end, slot) = (*self.ends.get_unchecked(pair), *self.sources.get_unchecked(pair));
-            let (mut fresh, last) = (before.max(window.start), end.min(window.end));
-            if fresh < last {
-                let column = I::Unsigned::from_usize(source.column_unchecked(slot.cast_unsigned().to_usize()));
-                let ahead =
-                    I::from_u64(geometry.columns.targets(column).end.to_u64()).wrapping_sub(end).wrapping_add(base);
-                while fresh < last {
-                    *columns.address_unchecked([fresh.cast_unsigned().to_usize()]) = fresh.wrapping_add(ahead);
-                    fresh += I::ONE;
-                }
-            }
-        }
     }
 }
 
@@ -102,17 +69,22 @@ fn list_columns<I: SparseIndex>(
     geometry: Geometry,
     base: I,
 ) {
-    // SAFETY: the launch is over the pairs, and the window is all of the array.
-    unsafe {
-        pairs.list_fresh(
-            pair,
-            I::ZERO..I::from_usize(columns.len().min(I::HIGHEST.to_usize())),
-            columns,
-            source,
-            geometry,
-            base,
-        )
-    };
+    let (start, end) = (pairs.blocks_before(pair).to_usize(), pairs.ends[pair].to_usize());
+    if start < end {
+        let after = geometry.columns.targets(source.column(pairs.sources[pair].to_usize())).end;
+        for slot in start..end {
+            // SAFETY: the ends never fall, so a slot is fresh in only one pair.
+            unsafe { columns.write([slot], I::from_usize(after - (end - slot)) + base) };
+        }
+    }
+}
+
+/// # Safety
+///
+/// Unless it is `zeroed`, no element is read before it is written.
+unsafe fn blank<T: Element + Zeroable>(length: usize, zeroed: bool, stream: &Stream) -> Result<Array<T>> {
+    // SAFETY: the caller's promise.
+    if zeroed { Array::zeros(length, stream) } else { unsafe { Array::uninitialized(length, stream) } }
 }
 
 impl<I: SparseIndex> Pairs<I> {
@@ -125,26 +97,22 @@ impl<I: SparseIndex> Pairs<I> {
         may_wait: bool,
         stream: &Stream,
     ) -> Result<(Self, Array<I>)> {
-        let ranking = Ranking::new(source, geometry, stream)?;
-        let most = source.block_count() * geometry.rows.most_targets();
-        let mut pairs = if may_wait {
-            let count = if geometry.rows.most_targets() > 1 { ranking.pair_count(stream)? } else { most };
-            // SAFETY: the ranking writes them all, and the caller waits, so it learns of a skipped launch.
-            unsafe {
-                let (sources, ends) = (Array::uninitialized(count, stream)?, Array::uninitialized(count, stream)?);
-                Self { sources, ends, placements: Array::uninitialized(count, stream)? }
-            }
-        } else {
-            let (sources, ends) = (Array::zeros(most, stream)?, Array::zeros(most, stream)?);
-            Self { sources, ends, placements: Array::zeros(most, stream)? }
+        let most_targets = geometry.rows.most_targets();
+        let (ranking, count) = Ranking::new(source, geometry, may_wait && most_targets > 1, stream)?;
+        let count = count.unwrap_or(source.block_count() * most_targets);
+        // SAFETY: there are at least as many places as pairs. If there are more, or if the caller will not wait and so
+        // cannot learn of a skipped launch, they start as zeros.
+        let (sources, mut ends, placements) = unsafe {
+            let (mut sources, mut fresh) = (blank(count, !may_wait, stream)?, blank(count, !may_wait, stream)?);
+            let mut placements = blank(count, !may_wait, stream)?;
+            ranking.place(&mut sources, &mut fresh, &mut placements, stream)?;
+            (sources, fresh, placements)
         };
-        let Self { sources, ends, placements } = &mut pairs;
-        // SAFETY: there are at least as many places as pairs.
-        unsafe { ranking.place(sources, ends, placements, stream) }?;
-        let bound = ends.len() * geometry.columns.most_targets();
-        accumulate(ends, bound, base, stream)?;
-        let mut offsets = Array::zeros(ranking.pair_offsets.len(), stream)?;
-        start_row(&mut offsets, &ranking.pair_offsets, &pairs, base).run(stream)?;
+        accumulate(&mut ends, count * geometry.columns.most_targets(), base, stream)?;
+        let pairs = Self { sources, ends, placements, row_starts: ranking.pair_offsets };
+        // SAFETY: as for the pairs.
+        let mut offsets = unsafe { blank(pairs.row_starts.len(), !may_wait, stream) }?;
+        start_row(&mut offsets, &pairs.row_starts, &pairs, base).run(stream)?;
         Ok((pairs, offsets))
     }
 
@@ -155,7 +123,7 @@ impl<I: SparseIndex> Pairs<I> {
 
     /// The memory that they take.
     pub fn bytes(&self) -> usize {
-        self.len() * (2 * size_of::<I>() + size_of::<Placement>())
+        self.len() * (2 * size_of::<I>() + size_of::<Placement>()) + self.row_starts.len() * size_of::<usize>()
     }
 
     /// Writes the target's block columns.

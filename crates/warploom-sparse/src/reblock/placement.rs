@@ -38,13 +38,6 @@ impl Placement {
         let last_column = if column == U::from_usize(columns.whole_sources) { LAST_COLUMN } else { 0 };
         Self(depth | reach << DISTANCE_BITS | last_row | last_column)
     }
-
-    /// How many target blocks the source block overlaps.
-    #[inline(always)]
-    pub fn span(self, geometry: Geometry) -> u32 {
-        let target = geometry.columns.target;
-        target.quotient((self.0 >> DISTANCE_BITS & DISTANCE) + target.divisor - 1)
-    }
 }
 
 /// The most values in a [`Move`].
@@ -62,6 +55,8 @@ pub(super) struct Move {
     pub back: u32,
     /// The first one's place in its target block.
     pub to: u32,
+    /// Whether no earlier move of the pair goes to the same target block.
+    pub opens: bool,
 }
 
 /// What turns a [`Placement`] into moves.
@@ -114,6 +109,7 @@ impl Mover {
             rows: if (bits & LAST_COLUMN == 0) | (j < self.last[1]) { left } else { 0 },
             from: source_row * self.from.down + j * self.from.across,
             back,
+            opens: (i == 0) & ((j == 0) | (target_column == 0)),
             to: (target_row * self.to.down).wrapping_add(target_column.wrapping_mul(self.to.across)),
         }
     }

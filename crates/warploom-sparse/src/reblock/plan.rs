@@ -33,7 +33,7 @@ impl<I: SparseIndex> ReblockPlan<I> {
     /// Works out the pattern that `source` has in another format, and waits for it.
     pub fn new(source: &Pattern<I>, format: Format, stream: &Stream) -> Result<Self> {
         let (counted, offsets, count) = Counted::on_host(source, format, stream)?;
-        let schedule = counted.schedule(count, stream)?;
+        let schedule = counted.schedule::<c64>(offsets.view(), count, stream)?;
         // SAFETY: the offsets came with the count, and every column is written.
         let target = unsafe {
             let mut columns = Array::uninitialized(count, stream)?;

@@ -4,7 +4,7 @@
 //! target row. The same searches meet the pair just before it, and so give its number of fresh blocks.
 
 use warploom::prelude::*;
-use warploom::{Result, Scan};
+use warploom::{Pending, Result, Scan};
 
 use super::geometry::Geometry;
 use super::placement::Placement;
@@ -12,8 +12,8 @@ use crate::{Pattern, PatternView, SparseIndex};
 
 /// The distance between the source blocks whose rows are looked up beforehand.
 const LANDMARK: usize = 64;
-/// The last steps of a search are unrolled, so that their distances are part of the loads.
-const UNROLLED_STEPS: u32 = 4;
+/// The last steps of a search of a row, which have no branches.
+const UNROLLED_STEPS: u32 = 5;
 
 #[kernel]
 fn count_pairs<I: SparseIndex>(#[index] row: usize, source: PatternView<I>, geometry: Geometry) -> usize {
@@ -28,36 +28,30 @@ fn find_landmark<I: SparseIndex>(#[index] landmark: usize, row: &mut I::Unsigned
     *row = I::Unsigned::from_usize(after - 1);
 }
 
-/// The position of the first index that is not below `key`, among `count` from position `at` that never fall.
+/// The position of the last index below `key` among the `count` from position `at`, which never fall; or else `at`.
 ///
-/// The first step leaves one less than a power of two, so that no later one can pass the end.
+/// Its last `unrolled` steps are made whatever `count` is.
 ///
 /// # Safety
 ///
-/// The indices can be read.
+/// `count` is not zero, and the indices can be read.
 #[device]
 #[inline(always)]
-unsafe fn skip_below<U: Integer>(indices: *const U, mut at: U, count: U, key: U) -> U {
-    if count == U::ZERO {
-        return at;
-    }
-    let mut span = U::ONE << (U::BITS - 1 - count.leading_zeros());
+unsafe fn last_below<U: Integer>(indices: *const U, mut at: U, mut count: U, key: U, unrolled: u32) -> U {
+    let last = at + (count - U::ONE);
     let mut try_step = |step: U| {
-        // SAFETY: the steps add up to `count`, at most.
-        if unsafe { *indices.add(at.to_usize()).add((step - U::ONE).to_usize()) } < key {
-            at += step;
-        }
+        let further = at.wrapping_add(step).min(last);
+        // SAFETY: it is between the first and the last.
+        at = if unsafe { *indices.add(further.to_usize()) } < key { further } else { at };
     };
-    try_step(count - span + U::ONE);
-    while span > U::ONE << UNROLLED_STEPS {
-        span = span >> 1;
-        try_step(span);
+    while count > U::ONE << unrolled {
+        try_step(count >> 1);
+        count -= count >> 1;
     }
     #[unroll]
     for done in 0..UNROLLED_STEPS {
-        let step = U::ONE << (UNROLLED_STEPS - 1 - done);
-        if span > step {
-            try_step(step);
+        if done < unrolled {
+            try_step(U::ONE << (unrolled - 1 - done));
         }
     }
     at
@@ -86,7 +80,7 @@ unsafe fn place_pairs<I: SparseIndex>(
     unsafe {
         let (base, stored) = (source.base().cast_unsigned(), *columns.add(slot));
         let (offset, landmark) = (I::Unsigned::from_usize(slot) + base, landmarks.as_ptr().add(slot / LANDMARK));
-        let row = skip_below(offsets.add(1), *landmark, *landmark.add(1) - *landmark, offset + one);
+        let row = last_below(offsets, *landmark, *landmark.add(1) - *landmark + one, offset + one, 0);
         let (own_rank, column) = (offset - *offsets.add(row.to_usize()), stored - base);
         let left = if own_rank == zero { zero } else { *columns.add(slot - 1) + one };
         let run = geometry.columns.targets(column);
@@ -100,11 +94,14 @@ unsafe fn place_pairs<I: SparseIndex>(
                 let is_above = other < row;
                 let bounds = offsets.add((other + I::Unsigned::from_u64(!is_above as u64)).to_usize());
                 let (start, key) = (*bounds - base, stored + I::Unsigned::from_u64(is_above as u64));
-                let beyond = skip_below(columns, start, *bounds.add(1) - *bounds, key);
-                if beyond != start {
-                    after = after.max(*columns.add(beyond.to_usize()).offset(-1) + one);
+                if *bounds.add(1) != *bounds {
+                    let found = last_below(columns, start, *bounds.add(1) - *bounds, key, UNROLLED_STEPS);
+                    let before = *columns.add(found.to_usize());
+                    if before < key {
+                        (rank, after) = (rank + (found - start + one), after.max(before + one));
+                    }
                 }
-                (rank, other) = (rank + (beyond - start), other + one);
+                other += one;
             }
             let reached = if after == zero { zero } else { geometry.columns.targets(after - one - base).end };
             let pair = *pair_offsets.get_unchecked(target_row.to_usize()) + rank.to_usize();
@@ -126,20 +123,23 @@ pub(super) struct Ranking<'a, I: SparseIndex> {
 }
 
 impl<'a, I: SparseIndex> Ranking<'a, I> {
-    pub fn new(source: &'a Pattern<I>, geometry: &Geometry, stream: &Stream) -> Result<Self> {
+    /// Makes the tables. If it `counts`, it waits for the number of pairs and gives that too.
+    pub fn new(
+        source: &'a Pattern<I>,
+        geometry: &Geometry,
+        counts: bool,
+        stream: &Stream,
+    ) -> Result<(Self, Option<usize>)> {
         let (rows, blocks) = (geometry.rows.target_count(), source.block_count());
         let mut pair_offsets = Array::zeros(rows + 1, stream)?;
-        count_pairs(source, *geometry).over(rows).scan(Sum, Scan::Offsets, &mut pair_offsets).run(stream)?;
-        let mut landmarks = Array::zeros(blocks.div_ceil(LANDMARK) + 1, stream)?;
+        let scan = count_pairs(source, *geometry).over(rows).scan(Sum, Scan::Offsets, &mut pair_offsets);
+        let count = if counts { Some(scan.total(stream)?) } else { scan.run(stream).map(|()| None)? };
+        // SAFETY: they are read only by `place`, which is skipped if this launch is.
+        let mut landmarks = unsafe { Array::uninitialized(blocks.div_ceil(LANDMARK) + 1, stream) }?;
         if blocks > 0 {
             find_landmark(&mut landmarks, source).run(stream)?;
         }
-        Ok(Self { source, geometry: *geometry, landmarks, pair_offsets })
-    }
-
-    /// Waits for the number of pairs.
-    pub fn pair_count(&self, stream: &Stream) -> Result<usize> {
-        self.pair_offsets.at(self.pair_offsets.len() - 1)?.get(stream)
+        Ok((Self { source, geometry: *geometry, landmarks, pair_offsets }, count.map(Pending::get).transpose()?))
     }
 
     /// Writes each pair's source block, its number of fresh blocks and its placement, in order.

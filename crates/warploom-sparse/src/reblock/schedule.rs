@@ -1,64 +1,60 @@
-//! Which pairs touch each stretch of target blocks.
+//! The first pair that touches each stretch of target blocks.
 
 use warploom::Result;
 use warploom::prelude::*;
 
-use super::geometry::Geometry;
 use super::pairs::{Pairs, PairsView};
 use crate::SparseIndex;
 
-/// The scratch that a tile should not pass, so that many teams fit on a multiprocessor.
-const TILE_BYTES: usize = 20 << 10;
+/// The scratch that a tile should not pass, so that a multiprocessor can run as many teams as it has threads for.
+const TILE_BYTES: usize = 14 << 10;
 
 /// A tile is `1 << tile_shift(..)` blocks: as many as fit, and at least one.
 pub(super) fn tile_shift(block_bytes: usize) -> u32 {
     (TILE_BYTES / block_bytes).max(1).ilog2()
 }
 
-/// The pairs that touch each stretch of `1 << shift` target blocks. A stretch is a tile of the largest values, so a
-/// tile of any values is whole stretches.
+/// Where each stretch of `1 << shift` target blocks starts among the pairs. A tile is one stretch, or several if its
+/// values are smaller than those that the schedule was made for.
 pub(super) struct Schedule {
-    /// For each stretch, its first pair and the one after its last.
-    pub stretches: Array<[usize; 2]>,
+    /// One for each stretch and one more. Past the last block, it is the number of pairs.
+    pub first_pairs: Array<usize>,
     pub shift: u32,
 }
 
+/// It finds the block's row first, because the offsets fit in a cache and the pairs do not.
 #[kernel]
 fn find_stretch<I: SparseIndex>(
     #[index] stretch: usize,
-    found: &mut [usize; 2],
+    first_pair: &mut usize,
     pairs: PairsView<I>,
-    geometry: Geometry,
+    row_starts: &[usize],
+    offsets: &[I],
     shift: u32,
-    most_pairs: usize,
 ) {
-    // A stretch past the last block gets that block's pairs, so that no tile takes in the spare ones.
-    let end_block = pairs.block_count().min((stretch + 1) << shift);
-    let first_block = (stretch << shift).min(end_block.saturating_sub(1));
-    let first = pairs.ends.partition_point(|end| end.to_usize() <= first_block);
-    let (mut low, mut high) = (first, pairs.ends.len().min(first + most_pairs));
-    while low < high {
-        let middle = low + (high - low) / 2;
-        let starts_inside =
-            pairs.ends[middle].to_usize() < end_block + pairs.placements[middle].span(geometry) as usize;
-        if starts_inside { low = middle + 1 } else { high = middle }
-    }
-    *found = [first, low];
+    let (block, base) = (stretch << shift, offsets[0]);
+    let row = offsets[1..].partition_point(|end| (*end - base).to_usize() <= block);
+    let (start, end) = (row_starts[row], row_starts[(row + 1).min(row_starts.len() - 1)]);
+    *first_pair = start + pairs.ends[start..end].partition_point(|end| end.to_usize() <= block);
 }
 
 impl Schedule {
-    /// For up to `blocks` target blocks.
-    pub fn new<I: SparseIndex>(pairs: &Pairs<I>, geometry: &Geometry, blocks: usize, stream: &Stream) -> Result<Self> {
-        let Geometry { rows, columns } = geometry;
-        let shift = tile_shift(rows.sides()[1] * columns.sides()[1] * size_of::<c64>());
-        let mut stretches = Array::zeros(blocks.div_ceil(1 << shift), stream)?;
-        let most_pairs = (rows.most_sources() * columns.most_sources()) << shift;
-        find_stretch(&mut stretches, pairs, *geometry, shift, most_pairs).run(stream)?;
-        Ok(Self { stretches, shift })
+    /// For up to `blocks` blocks of `block_bytes`, in a target that has these row offsets.
+    pub fn new<I: SparseIndex>(
+        pairs: &Pairs<I>,
+        offsets: ArrayView<I>,
+        blocks: usize,
+        block_bytes: usize,
+        stream: &Stream,
+    ) -> Result<Self> {
+        let shift = tile_shift(block_bytes);
+        let mut first_pairs = Array::zeros(blocks.div_ceil(1 << shift) + 1, stream)?;
+        find_stretch(&mut first_pairs, pairs, &pairs.row_starts, offsets, shift).run(stream)?;
+        Ok(Self { first_pairs, shift })
     }
 
     /// The memory that it takes.
     pub fn bytes(&self) -> usize {
-        self.stretches.len() * size_of::<[usize; 2]>()
+        self.first_pairs.len() * size_of::<usize>()
     }
 }

@@ -5,8 +5,9 @@ use warploom::prelude::*;
 use warploom::{Result, Thread};
 
 use super::geometry::{Geometry, Transfer};
+use super::moves::{Listing, Variant, Work, copy_moves};
 use super::pairs::{Pairs, PairsView};
-use super::placement::{MOST_ROWS, Mover};
+use super::placement::Mover;
 use super::scatter;
 use super::schedule::{Schedule, tile_shift};
 use crate::{Pattern, PatternView, SparseIndex};
@@ -14,32 +15,17 @@ use crate::{Pattern, PatternView, SparseIndex};
 /// The scratch past which one block is too large for a tile.
 const LARGEST_TILE_BYTES: usize = 40 << 10;
 /// The threads of a team.
-const THREADS: usize = 256;
-/// The values that a thread should have in flight.
-const LOADS: usize = 6;
-/// The most pairs whose values a thread loads before it stores any.
-const MOST_PAIRS: usize = 4;
+const THREADS: usize = 128;
 
-/// What a GPU compiles in. It has few values, so that a new block shape seldom costs a compilation.
+/// How the target is cut into tiles.
 #[device]
 #[derive(Clone, Copy)]
-struct Variant {
-    /// The values of a move, and the moves that a thread has in flight.
-    rows: u8,
-    pairs: u8,
-    /// Whether the block columns are written too.
-    lists: bool,
-    narrow: bool,
-}
-
-/// A tile's blocks, and the pairs that touch them.
-#[device]
-#[derive(Clone, Copy)]
-struct Work {
-    first_block: usize,
+struct Tiling {
+    /// A tile's target blocks, and its stretches of the schedule.
     blocks: u32,
-    first_pair: usize,
-    pairs: u32,
+    stretches: u32,
+    /// How many pairs, from the next tile's first, can still touch a tile.
+    overlap: u32,
 }
 
 /// The widest load and store.
@@ -59,69 +45,9 @@ fn share(thread: &Thread, start: u32, end: u32, mut visit: impl FnMut(usize)) {
     }
 }
 
-/// Makes one move of every `step`th pair of a tile, from pair `first` on.
-///
 /// # Safety
 ///
-/// `values` are those of the pairs' source, and `stage` holds the tile. No other thread makes these moves.
-#[device]
-#[inline(always)]
-#[allow(clippy::too_many_arguments)]
-unsafe fn copy_moves<T: Number, I: SparseIndex>(
-    start: [u32; 2],
-    [mut first, step]: [u32; 2],
-    work: Work,
-    pairs: PairsView<I>,
-    values: *const T,
-    stage: *mut T,
-    mover: Mover,
-    variant: Variant,
-) {
-    // SAFETY: every pair read is one of the tile's, and a move with rows is inside its two blocks.
-    unsafe {
-        while first < work.pairs {
-            let (mut reads, mut writes, mut rows) = ([values; MOST_PAIRS], [0; MOST_PAIRS], [0; MOST_PAIRS]);
-            #[unroll]
-            for k in 0..MOST_PAIRS {
-                if k < variant.pairs as usize {
-                    let number = first + k as u32 * step;
-                    let pair = work.first_pair + number.min(work.pairs - 1) as usize;
-                    let found = mover.locate(*pairs.placements.get_unchecked(pair), start);
-                    let end = pairs.ends.get_unchecked(pair).to_u64() as u32;
-                    let block = end.wrapping_sub(work.first_block as u32).wrapping_sub(1).wrapping_sub(found.back);
-                    let source = pairs.sources.get_unchecked(pair).cast_unsigned().to_usize();
-                    reads[k] =
-                        values.wrapping_offset((source * mover.from.block as usize + found.from as usize) as isize);
-                    writes[k] = block.wrapping_mul(mover.to.block).wrapping_add(found.to);
-                    rows[k] = if (number < work.pairs) & (block < work.blocks) { found.rows } else { 0 };
-                }
-            }
-            let is_moved = |k: usize, row: usize| {
-                (k < variant.pairs as usize) & (row < variant.rows as usize) && (row as i32) < rows[k]
-            };
-            let mut loaded = [[T::ZERO; MOST_ROWS]; MOST_PAIRS];
-            #[unroll]
-            for n in 0..MOST_PAIRS * MOST_ROWS {
-                let (k, row) = (n / MOST_ROWS, n % MOST_ROWS);
-                if is_moved(k, row) {
-                    loaded[k][row] = *reads[k].add((row as u32 * mover.from.down) as usize);
-                }
-            }
-            #[unroll]
-            for n in 0..MOST_PAIRS * MOST_ROWS {
-                let (k, row) = (n / MOST_ROWS, n % MOST_ROWS);
-                if is_moved(k, row) {
-                    *stage.add((writes[k] + row as u32 * mover.to.down) as usize) = loaded[k][row];
-                }
-            }
-            first += variant.pairs as u32 * step;
-        }
-    }
-}
-
-/// # Safety
-///
-/// As for [`Tiles::write`]. `stage` holds a tile, of `1 << shifts[0]` stretches and `1 << shifts[1]` blocks.
+/// As for [`Tiles::write`]. `stage` holds a tile.
 #[kernel]
 unsafe fn copy_tile<T: Number, I: SparseIndex>(
     #[index] mut team: Team,
@@ -129,11 +55,11 @@ unsafe fn copy_tile<T: Number, I: SparseIndex>(
     columns: Scatter<I>,
     stage: Tile<T>,
     pairs: PairsView<I>,
-    stretches: &[[usize; 2]],
+    first_pairs: &[usize],
     source: PatternView<I>,
     values: &[T],
     mover: Mover,
-    shifts: [u32; 2],
+    tiling: Tiling,
     base: I,
     #[constant] variant: Variant,
 ) {
@@ -141,23 +67,20 @@ unsafe fn copy_tile<T: Number, I: SparseIndex>(
     // SAFETY: the launch has no tile past the schedule. No two moves have the same place, and a tile is the team's own
     // part of the target. Scratch is whole packets.
     unsafe {
-        let first_pair = stretches.get_unchecked(tile << shifts[0])[0];
-        let end_pair = stretches.get_unchecked(((tile + 1) << shifts[0]).min(stretches.len()) - 1)[1];
-        let (first_block, count) = (tile << shifts[1], pairs.ends.get_unchecked(pairs.ends.len() - 1).to_usize());
-        let blocks = count.saturating_sub(first_block).min(1 << shifts[1]) as u32;
+        let (stretch, first_block) = (tile * tiling.stretches as usize, tile * tiling.blocks as usize);
+        let first_pair = *first_pairs.get_unchecked(stretch);
+        let next_pair = *first_pairs.get_unchecked((stretch + tiling.stretches as usize).min(first_pairs.len() - 1));
+        let end_pair = (next_pair + tiling.overlap as usize).min(pairs.ends.len());
+        let count = pairs.ends.get_unchecked(pairs.ends.len() - 1).to_usize();
+        let blocks = count.saturating_sub(first_block).min(tiling.blocks as usize) as u32;
+        let listing =
+            Listing { source, columns: columns.address_unchecked([0]).wrapping_offset(first_block as isize), base };
         let work = Work { first_block, blocks, first_pair, pairs: (end_pair - first_pair) as u32 };
         let (length, whole) = (blocks * mover.to.block, stage.len() as u32);
         let (stage, output) = (stage.address_unchecked([0]), target.address_unchecked([0]));
         let output = output.wrapping_offset((first_block * mover.to.block as usize) as isize);
         team.threads(|thread| {
             share(thread, 0, (whole + in_packet - 1) / in_packet, |n| *stage.cast::<Packet>().add(n) = Packet([0; 2]));
-            if variant.lists {
-                let (start, geometry) = (I::from_usize(first_block), mover.geometry.assuming(variant.narrow));
-                let end = start.wrapping_add(I::from_u64(blocks as u64));
-                share(thread, 0, work.pairs, |n| {
-                    pairs.list_fresh(first_pair + n, start..end, columns, source, geometry, base)
-                });
-            }
             thread.barrier();
 
             // A thread makes the same move of many pairs, so that little changes in its inner loop.
@@ -165,7 +88,16 @@ unsafe fn copy_tile<T: Number, I: SparseIndex>(
             let (abreast, own) = (moves.quotient(threads).max(1), moves.quotient(id));
             let mut number = if own < abreast { id - own * moves.divisor } else { moves.divisor };
             while number < moves.divisor {
-                copy_moves(mover.start_of(number), [own, abreast], work, pairs, values.as_ptr(), stage, mover, variant);
+                copy_moves(
+                    mover.start_of(number),
+                    [own, abreast],
+                    work,
+                    pairs,
+                    (values.as_ptr(), stage),
+                    listing,
+                    mover,
+                    variant,
+                );
                 number += threads;
             }
             thread.barrier();
@@ -209,19 +141,18 @@ impl<I: SparseIndex> Tiles<'_, I> {
         }
         let Transfer { source: values, from, target, to } = transfer;
         let mover = Mover::new(*geometry, from, to);
-        let variant = Variant {
-            rows: mover.rows as u8,
-            pairs: (LOADS / mover.rows as usize).clamp(1, MOST_PAIRS) as u8,
-            lists: columns.is_some(),
-            narrow: geometry.is_narrow(),
+        let tiling = Tiling {
+            blocks: 1 << shift,
+            stretches: 1 << (shift - schedule.shift),
+            overlap: if geometry.columns.most_targets() > 1 { geometry.rows.most_sources() as u32 } else { 0 },
         };
-        let (mut no_columns, shifts) = (Array::zeros(0, stream)?, [shift - schedule.shift, shift]);
+        let (variant, mut no_columns) = (Variant::new(&mover, columns.is_some()), Array::zeros(0, stream)?);
         let columns = columns.unwrap_or(no_columns.view_mut());
         // SAFETY: the caller's promise, and the kernel clears its scratch.
         let launch = unsafe {
-            let (stage, stretches) = (Scratch::uninitialized(area << shift), &schedule.stretches);
-            copy_tile(target, columns, stage, pairs, stretches, source, values, mover, shifts, base, variant)
+            let (stage, first_pairs) = (Scratch::uninitialized(area << shift), &schedule.first_pairs);
+            copy_tile(target, columns, stage, pairs, first_pairs, source, values, mover, tiling, base, variant)
         };
-        launch.over(schedule.stretches.len().div_ceil(1 << shifts[0])).team_size(THREADS).run(stream)
+        launch.over((schedule.first_pairs.len() - 1).div_ceil(tiling.stretches as usize)).team_size(THREADS).run(stream)
     }
 }
