@@ -37,7 +37,11 @@ def main() -> None:
         theirs = source.tobsr(block)
         seconds.append(time.perf_counter() - start)
     theirs.sort_indices()
-    for name, array in [("indptr", theirs.indptr[: len(ours.indptr)]), ("indices", theirs.indices), ("data", theirs.data)]:
+    for name, array in [
+        ("indptr", theirs.indptr[: len(ours.indptr)]),
+        ("indices", theirs.indices),
+        ("data", theirs.data),
+    ]:
         if not np.array_equal(array.ravel(), getattr(ours, name).ravel()):
             sys.exit(f"SciPy's `{name}` differs")
     print(statistics.median(seconds) * 1e6)

@@ -9,6 +9,8 @@ use crate::{Base, BlockShape, SparseIndex};
 
 /// The most rows or columns of a matrix, which leaves room for padding in 64-bit arithmetic.
 const LONGEST_SIDE: usize = 1 << 62;
+/// How far past the last block a search may count, as an unsigned index.
+const SEARCH_ROOM: usize = 64;
 /// What the kernel reports for a column that is in order.
 const SOUND: usize = usize::MAX;
 
@@ -23,6 +25,7 @@ pub(crate) fn sizes<I: SparseIndex>(shape: [usize; 2], block: BlockShape, base: 
     // Searches use the number after a column, as an unsigned one.
     check_fits::<I::Unsigned>(block_columns + base.offset(), block_columns, "block columns")?;
     check_fits::<I>(count.saturating_add(base.offset()), count, "blocks")?;
+    check_fits::<I::Unsigned>(count.saturating_add(SEARCH_ROOM), count, "blocks")?;
     check_fits::<isize>(count.saturating_mul(block.area()), count, &format!("blocks of {block}"))
 }
 

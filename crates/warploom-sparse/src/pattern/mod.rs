@@ -120,8 +120,8 @@ impl<I: SparseIndex> Pattern<I> {
         self.0.offsets.view()
     }
 
-    /// The row offsets as a checked type. `offsets().cut(values).blocks(area)` gives each call of a kernel the values of
-    /// one block row to write.
+    /// The row offsets as a checked type. `offsets().cut(values).blocks(area)` gives each call of a kernel the values
+    /// of one block row to write.
     pub fn offsets(&self) -> &Offsets<I> {
         &self.0.offsets
     }

@@ -115,8 +115,13 @@ unsafe fn list_rows<I: SparseIndex>(
     geometry: Geometry,
 ) {
     let (first, base) = (batch * BATCH, offsets[0]);
+    let end = (offsets.len() - 1).min(first + BATCH);
+    // This also holds for every batch if the count was skipped after a fault.
+    if offsets[first] == offsets[end] {
+        return;
+    }
     let mut slot = (offsets[first] - base).to_usize();
-    for row in first..(offsets.len() - 1).min(first + BATCH) {
+    for row in first..end {
         merge_row(row, source, geometry, cursors, |run| {
             // SAFETY: the row has as many columns as were counted, so the slots are its own. An empty run writes the
             // last column again, which is cheaper than a branch.

@@ -40,6 +40,9 @@ impl<I: SparseIndex> Counted<I> {
     }
 
     fn start(source: &Pattern<I>, format: Format, waits: bool, stream: &Stream) -> Result<(Self, Array<I>)> {
+        if stream.is_recording() {
+            refuse!("a recording cannot count blocks; make a `ReblockPlan` first, and record its `refresh`");
+        }
         check_packed(source.row_offsets(), "pattern's arrays", stream.device())?;
         check::sizes::<I>(source.shape(), format.block, format.base, 0)?;
         let (geometry, base) = (Geometry::new(source.shape(), source.block(), format.block), base_of(format));

@@ -22,7 +22,7 @@ fn assert_reblocks<T: Number, I: SparseIndex>(source: &Host<T>, format: Format, 
     Ok(())
 }
 
-/// Random matrices of up to `longest` rows and columns, from each of `sources` to the block shape beside it.
+/// Random matrices of up to `longest` rows and columns, for each source block and target block in `shapes`.
 fn assert_reblocks_random<T: Number, I: SparseIndex>(
     shapes: impl IntoIterator<Item = [usize; 4]>,
     longest: usize,
@@ -46,7 +46,8 @@ fn random_shapes(count: usize, longest: usize) -> impl Iterator<Item = [usize; 4
 
 on_every_device! {
     fn the_worked_examples_of_rocsparse_match(stream: &Stream) -> Result<()> {
-        let by_column = |rows, columns| Format::blocks(rows, columns).map(|format| format.with_layout(Order::ColumnMajor));
+        let by_column =
+            |rows, columns| Format::blocks(rows, columns).map(|format| format.with_layout(Order::ColumnMajor));
         let spread = [
             [1, 2, 0, 3, 4, 0, 5, 6, 0, 0, 0, 7],
             [0, 0, 9, 0, 0, 11, 0, 0, 0, 0, 0, 0],
@@ -64,7 +65,13 @@ on_every_device! {
             ),
             (
                 host([4, 4], Format::blocks(2, 2)?, &[0, 0, 1], &[1], &[7, 0, 0, 0]),
-                host([4, 4], Format::blocks(1, 3)?.with_base(Base::One), &[1, 1, 1, 3, 5], &[1, 2, 1, 2], &[0, 0, 7, 0, 0, 0, 0, 0, 0, 0, 0, 0]),
+                host(
+                    [4, 4],
+                    Format::blocks(1, 3)?.with_base(Base::One),
+                    &[1, 1, 1, 3, 5],
+                    &[1, 2, 1, 2],
+                    &[0, 0, 7, 0, 0, 0, 0, 0, 0, 0, 0, 0],
+                ),
             ),
         ];
         for (source, expected) in examples {
@@ -81,7 +88,10 @@ on_every_device! {
 
     fn every_shape_to_17x17_fills_exactly_its_arrays(stream: &Stream) -> Result<()> {
         let shapes = (0..17 * 17).map(|n| [1 + n / 17, 1 + n % 17]);
-        let there_and_back = shapes.map(|[rows, columns]| if (rows + columns) % 3 == 0 { [rows, columns, 2, 3] } else { [3, 2, rows, columns] });
+        let there_and_back =
+            shapes.map(
+                |[rows, columns]| if (rows + columns) % 3 == 0 { [rows, columns, 2, 3] } else { [3, 2, rows, columns] },
+            );
         assert_reblocks_random::<_, i32>(there_and_back, 24, numbered, stream)
     }
 
@@ -93,7 +103,7 @@ on_every_device! {
 
     fn other_types_match_the_oracle(stream: &Stream) -> Result<()> {
         assert_reblocks_random::<_, i64>(random_shapes(3, 5), 50, |n| c64::new(numbered(n), -1.0), stream)?;
-        assert_reblocks_random::<_, i32>(random_shapes(4, 5), 90, |n| f16::from_bits(1 + n as u16), stream)
+        assert_reblocks_random::<_, u32>(random_shapes(4, 5), 90, |n| bf16::from_bits(1 + n as u16), stream)
     }
 
     fn long_rows_and_runs_of_empty_ones_match_the_oracle(stream: &Stream) -> Result<()> {
@@ -107,18 +117,32 @@ on_every_device! {
 
     fn columns_past_32_bits_are_kept_or_refused(stream: &Stream) -> Result<()> {
         let last = i32::MAX as usize;
-        let source = host([2, 2 * last + 1], Format::blocks(1, 2)?, &[0, 2, 3], &[5, last, last - 1], &[1, 2, 3, 4, 5, 6]);
+        let source =
+            host([2, 2 * last + 1], Format::blocks(1, 2)?, &[0, 2, 3], &[5, last, last - 1], &[1, 2, 3, 4, 5, 6]);
         assert_reblocks::<_, i32>(&source, Format::blocks(2, 3)?, stream)?;
         let error = source.upload::<i32>(stream)?.reblock(Format::CSR, stream).unwrap_err();
         assert!(error.to_string().contains("use 64-bit indices"), "{error}");
         Ok(())
     }
 
+    fn a_count_past_the_index_type_asks_for_64_bits(stream: &Stream) -> Result<()> {
+        let (side, block) = (16_384, Format::blocks(16_384, 16_384)?.block);
+        let pattern =
+            Pattern::from_slices([side, 16 * side], block, Base::Zero, &[0, 16], &Vec::from_iter(0..16), stream)?;
+        let error = ReblockPlan::<i32>::new(&pattern, Format::CSR, stream).err().unwrap();
+        assert_eq!(error.to_string(), "4294967296 blocks are too many for `i32`; use 64-bit indices");
+        Ok(())
+    }
+
     fn empty_matrices_give_offsets_of_their_base(stream: &Stream) -> Result<()> {
         for (shape, offsets) in [([0, 0], &[0][..]), ([0, 4], &[0]), ([4, 0], &[0; 3]), ([4, 4], &[0; 3])] {
             let format = Format::blocks(3, 1)?.with_base(Base::One);
-            let result = host(shape, Format::blocks(2, 2)?, offsets, &[], &[]).upload::<i32>(stream)?.reblock(format, stream)?;
-            assert_eq!(Host::download(&result, stream)?, host(shape, format, &vec![1; shape[0].div_ceil(3) + 1], &[], &[]));
+            let result =
+                host(shape, Format::blocks(2, 2)?, offsets, &[], &[]).upload::<i32>(stream)?.reblock(format, stream)?;
+            assert_eq!(
+                Host::download(&result, stream)?,
+                host(shape, format, &vec![1; shape[0].div_ceil(3) + 1], &[], &[])
+            );
         }
         Ok(())
     }
@@ -194,19 +218,11 @@ fn a_plan_refuses_other_patterns_and_lengths() -> Result<()> {
     let message = |error: Error| error.to_string();
     assert!(message(plan.apply(&other, stream).unwrap_err()).contains("the source has Pattern(2 x 2, 2 blocks of 1x1"));
     assert!(message(plan.refresh(&matrix, &mut other, stream).unwrap_err()).contains("not the plan's own"));
+    let recorded = stream.record(|stream| matrix.reblock(Format::CSR, stream).map(drop));
+    assert!(message(recorded.err().unwrap()).contains("record its `refresh`"));
     let refresh =
         |source: &[f64], target: &mut [f64]| plan.refresh_values(source, target, [Order::RowMajor; 2], stream);
     assert!(message(refresh(&[1.0], &mut [0.0; 4]).unwrap_err()).contains("has 2 values, but 1 were given"));
     assert!(message(refresh(&[1.0; 2], &mut [0.0; 3]).unwrap_err()).contains("has 4 values, but there is room for 3"));
     Ok(())
-}
-
-on_every_device! {
-    fn a_count_past_the_index_type_asks_for_64_bits(stream: &Stream) -> Result<()> {
-        let (side, block) = (16_384, Format::blocks(16_384, 16_384)?.block);
-        let pattern = Pattern::from_slices([side, 16 * side], block, Base::Zero, &[0, 16], &Vec::from_iter(0..16), stream)?;
-        let error = ReblockPlan::<i32>::new(&pattern, Format::CSR, stream).err().unwrap();
-        assert_eq!(error.to_string(), "4294967296 blocks are too many for `i32`; use 64-bit indices");
-        Ok(())
-    }
 }

@@ -30,7 +30,9 @@ def main() -> None:
             matrix.resize([-(-side // step) * step for side, step in zip(shape, block, strict=True)])
             matrix = matrix.tobsr(block)
             matrix.sort_indices()
-            prints += map(fingerprint, [matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64), matrix.data + 0.0])
+            prints += map(
+                fingerprint, [matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64), matrix.data + 0.0]
+            )
         print(path.name, *prints)
 
 
