@@ -47,10 +47,11 @@ template <class Places, class T> WL_FN bool receive_mail(Context& cx, const u64*
                 mail[input][word] = wl::load_relaxed(words_of(state) + u64(places.at[input]) * WORDS + word);
             }
         }
-        bool has_all = true;
+        u32 wrong_bits = 0;
         WL_UNROLL for (u32 input = 0; input < BATCH; ++input) {
-            WL_UNROLL for (u32 word = 0; word < WORDS; ++word) has_all &= has_stamp(mail[input][word], stamp);
+            WL_UNROLL for (u32 word = 0; word < WORDS; ++word) wrong_bits |= u32(mail[input][word] >> 32) ^ stamp;
         }
+        const bool has_all = wrong_bits == 0;
         if (!wl::any_here(!has_all) || (has_all && ++idle_polls > PATIENCE)) break;
         if (gives_up(cx.status, polls)) return false;
         wl::pause();

@@ -5,12 +5,12 @@
 
 mod in_order;
 
+use std::ops::Range;
 use std::sync::Mutex;
 use std::time::Instant;
 
-use rayon::prelude::*;
-
-use super::{Simd, guard};
+use super::halve::halve;
+use super::{PIECES_PER_THREAD, Simd, guard};
 use crate::graph::{Levels, Lists};
 use crate::launch::{Body, Instance};
 use crate::parameter::{Cursor, FromPoint, Links, Mode, Parameter};
@@ -20,7 +20,7 @@ use crate::{MAX_RANK, Result};
 /// In nanoseconds: nodes that take this long are handed to threads one at a time.
 const SLOW_NODE: f32 = 3_000.0;
 /// Quicker ones are handed out in pieces of a level, each about this long.
-const PIECE: f32 = 10_000.0;
+const PIECE: f32 = 4_000.0;
 /// A graph that has run this long on one thread can afford to wake the others.
 const WORTH_THREADS: f32 = 100_000.0;
 /// How much longer each run of nodes is than the last, between looks at the clock in a kernel's first launch.
@@ -155,8 +155,9 @@ impl HostGraph {
 
     fn run_by_level(&self, piece: usize, run: RunNodes<'_>) -> Result<()> {
         let Levels { order, starts, .. } = &self.levels;
-        let mut levels = starts.windows(2).map(|level| &order[level[0] as usize..level[1] as usize]);
-        // From inside the pool, a level's pieces cost no hand-over to it and back.
-        rayon::scope(|_| levels.try_for_each(|level| level.par_chunks(piece).try_for_each(run)))
+        let run = &|places: Range<usize>| run(&order[places]);
+        let mut levels = starts.windows(2).map(|level| level[0] as usize..level[1] as usize);
+        let tasks = |nodes: usize| (nodes / piece).min(rayon::current_num_threads() * PIECES_PER_THREAD);
+        levels.try_for_each(|level| halve(level.clone(), piece, tasks(level.len()), run, &|(), ()| Ok(())))
     }
 }
