@@ -71,6 +71,10 @@ template <class T> WL_FN T atomic_compare_exchange(T* pointer, Same<T> expected,
     }
 WL_LOAD(load_relaxed, "ld.relaxed.gpu")
 WL_LOAD(load_acquire, "ld.acquire.gpu")
+#define WL_HAS_PAIR_LOADS
+WL_FN void load_relaxed_pair(const u64* pointer, u64& first, u64& second) {
+    asm volatile("ld.relaxed.gpu.global.v2.b64 {%0, %1}, [%2];" : "=l"(first), "=l"(second) : "l"(pointer) : "memory");
+}
 WL_STORE(store_relaxed, "st.relaxed.gpu")
 WL_STORE(store_release, "st.release.gpu")
 WL_STORE(store_to_host, "st.release.sys")

@@ -8,6 +8,13 @@ WL_FN u16 f32_to_bf16(f32 value) {
 }
 #endif
 
+#ifndef WL_HAS_PAIR_LOADS
+WL_FN void load_relaxed_pair(const u64* pointer, u64& first, u64& second) {
+    first = load_relaxed(pointer);
+    second = load_relaxed(pointer + 1);
+}
+#endif
+
 #ifndef WL_HAS_BIT_INTRINSICS
 WL_FN u32 count_ones(u32 value) { return __builtin_popcount(value); }
 WL_FN u32 count_ones(u64 value) { return __builtin_popcountll(value); }

@@ -1,7 +1,7 @@
 template <class T> WL_FN void send_mail(const u64* state, u32 place, u32 stamp, const T& value) {
     const Words<T> words = to_words(value);
     WL_UNROLL for (u32 word = 0; word < words.COUNT; ++word) {
-        wl::store_relaxed(words_of(state) + u64(place) * words.COUNT + word, stamped(stamp, words.at[word]));
+        wl::store_relaxed(Mail<T>::box(state, place) + word, stamped(stamp, words.at[word]));
     }
 }
 

@@ -28,38 +28,54 @@ WL_FN bool run_node(const Arguments& arguments, u32 node) {
     return visit<false, 1, 1>(arguments, node, 1, Count(arguments.count), false, sink);
 }
 
-// Waits for the stamps on the mail of some places, and takes the values. It is false if the launch has faulted.
+// A node's result as its successors poll it: each word beside a stamp.
+template <class T> struct Mail {
+    static constexpr u32 WORDS = Words<T>::COUNT;
+    u64 at[WORDS];
+
+    static WL_FN u64* box(const u64* state, u32 place) { return words_of(state) + u64(place) * WORDS; }
+
+    WL_FN void load(const u64* box) {
+        WL_UNROLL for (u32 word = 0; word < WORDS; word += 2 - WORDS % 2) {
+            if constexpr (WORDS % 2 == 0) wl::load_relaxed_pair(box + word, at[word], at[word + 1]);
+            else at[word] = wl::load_relaxed(box + word);
+        }
+    }
+
+    // Zero once all of it has come.
+    WL_FN u32 wrong_bits(u32 stamp) const {
+        u32 bits = 0;
+        WL_UNROLL for (u32 word = 0; word < WORDS; ++word) bits |= u32(at[word] >> 32) ^ stamp;
+        return bits;
+    }
+};
+
+// Waits for the mail of some places, and takes the values. It is false, and they are not values, if the launch has faulted.
 template <class Places, class T> WL_FN bool receive_mail(Context& cx, const u64* state, const Places& places, T* into) {
-    constexpr u32 BATCH = sizeof(Places) / 4, WORDS = Words<T>::COUNT, NO_PLACE = ~0u;
+    constexpr u32 BATCH = sizeof(Places) / 4, NO_PLACE = ~0u;
     // Lanes that go on together share their instructions, so one that has its mail stays for this many more polls.
     constexpr u32 PATIENCE = 8;
     const u32 stamp = stamp_of(state);
-    u64 mail[BATCH][WORDS];
+    Mail<T> mail[BATCH];
+    const u64* boxes[BATCH];
+    u32 wrong_bits[BATCH];
     WL_UNROLL for (u32 input = 0; input < BATCH; ++input) {
-        WL_UNROLL for (u32 word = 0; word < WORDS; ++word) {
-            mail[input][word] = stamped(places.at[input] == NO_PLACE ? stamp : 0, 0);
-        }
+        boxes[input] = Mail<T>::box(state, places.at[input] == NO_PLACE ? 0 : places.at[input]);
+        wrong_bits[input] = places.at[input] != NO_PLACE;
+        WL_UNROLL for (u32 word = 0; word < Mail<T>::WORDS; ++word) mail[input].at[word] = stamped(stamp, 0);
     }
-    for (u32 polls = 0, idle_polls = 0;;) {
-        WL_UNROLL for (u32 input = 0; input < BATCH; ++input) {
-            WL_UNROLL for (u32 word = 0; word < WORDS; ++word) {
-                if (has_stamp(mail[input][word], stamp)) continue;
-                mail[input][word] = wl::load_relaxed(words_of(state) + u64(places.at[input]) * WORDS + word);
-            }
-        }
-        u32 wrong_bits = 0;
-        WL_UNROLL for (u32 input = 0; input < BATCH; ++input) {
-            WL_UNROLL for (u32 word = 0; word < WORDS; ++word) wrong_bits |= u32(mail[input][word] >> 32) ^ stamp;
-        }
-        const bool has_all = wrong_bits == 0;
-        if (!wl::any_here(!has_all) || (has_all && ++idle_polls > PATIENCE)) break;
-        if (gives_up(cx.status, polls)) return false;
+    bool ok = true;
+    for (u32 polls = 0, idle_polls = 0; ok; ok = !gives_up(cx.status, polls)) {
+        WL_UNROLL for (u32 input = 0; input < BATCH; ++input) if (wrong_bits[input] != 0) mail[input].load(boxes[input]);
+        u32 any_wrong = 0;
+        WL_UNROLL for (u32 input = 0; input < BATCH; ++input) any_wrong |= wrong_bits[input] = mail[input].wrong_bits(stamp);
+        if (!wl::any_here(any_wrong != 0) || (any_wrong == 0 && ++idle_polls > PATIENCE)) break;
         wl::pause();
     }
     WL_UNROLL for (u32 input = 0; input < BATCH; ++input) {
-        Words<T> words;
-        WL_UNROLL for (u32 word = 0; word < WORDS; ++word) words.at[word] = u32(mail[input][word]);
-        into[input] = from_words<T>(words);
+        Words<Pack<T, 1>> words;
+        WL_UNROLL for (u32 word = 0; word < words.COUNT; ++word) words.at[word] = u32(mail[input].at[word]);
+        ((Pack<T, 1>*)into)[input] = from_words(words);
     }
-    return true;
+    return ok;
 }

@@ -10,7 +10,7 @@ use std::sync::Mutex;
 use std::time::Instant;
 
 use super::halve::halve;
-use super::{PIECES_PER_THREAD, Simd, guard};
+use super::{Simd, guard};
 use crate::graph::{Levels, Lists};
 use crate::launch::{Body, Instance};
 use crate::parameter::{Cursor, FromPoint, Links, Mode, Parameter};
@@ -21,6 +21,8 @@ use crate::{MAX_RANK, Result};
 const SLOW_NODE: f32 = 3_000.0;
 /// Quicker ones are handed out in pieces of a level, each about this long.
 const PIECE: f32 = 4_000.0;
+/// Into how many tasks a long level is cut for each thread, so that one that is held up does not hold up the rest.
+const TASKS_PER_THREAD: usize = 4;
 /// A graph that has run this long on one thread can afford to wake the others.
 const WORTH_THREADS: f32 = 100_000.0;
 /// How much longer each run of nodes is than the last, between looks at the clock in a kernel's first launch.
@@ -157,7 +159,7 @@ impl HostGraph {
         let Levels { order, starts, .. } = &self.levels;
         let run = &|places: Range<usize>| run(&order[places]);
         let mut levels = starts.windows(2).map(|level| level[0] as usize..level[1] as usize);
-        let tasks = |nodes: usize| (nodes / piece).min(rayon::current_num_threads() * PIECES_PER_THREAD);
+        let tasks = |nodes: usize| (nodes / piece).min(rayon::current_num_threads() * TASKS_PER_THREAD);
         levels.try_for_each(|level| halve(level.clone(), piece, tasks(level.len()), run, &|(), ()| Ok(())))
     }
 }
