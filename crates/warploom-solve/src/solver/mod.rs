@@ -13,8 +13,8 @@ use crate::krylov::{Patience, Problem};
 use crate::survey::check_square;
 use crate::{Control, Method, Outcome, Stage, Stop, Survey, Value};
 
-/// The longest side of the blocks that are considered.
-const LARGEST_BLOCK: usize = 8;
+/// The longest side of the blocks that are considered. Larger ones save too few indices to repay the counting.
+const LARGEST_BLOCK: usize = 6;
 
 /// A method and preconditioner that a solve tried.
 #[derive(Clone, Debug)]

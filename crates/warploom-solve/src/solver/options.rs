@@ -7,7 +7,7 @@ use warploom_sparse::BlockShape;
 use crate::{Method, Survey};
 
 /// The values that GMRES' basis may hold if that allows more than [`SHORTEST_RESTART`] vectors.
-const BASIS_VALUES: usize = 1 << 22;
+const BASIS_VALUES: usize = 1 << 21;
 const SHORTEST_RESTART: usize = 50;
 /// With a factorisation, more vectors than this seldom help.
 const FACTORED_RESTART: usize = 100;

@@ -17,6 +17,8 @@ use crate::{Stop, Value};
 
 /// The neighbouring elements that one call combines, so that a CPU's loop over the basis works on whole vectors.
 const GROUP: usize = 4;
+/// The vectors that a CPU combines in one pass; it cannot fetch ahead in many more.
+const STREAMS: usize = 8;
 
 /// Takes a combination of the basis from `w`, and gives the squared length of what is left.
 #[kernel]
@@ -73,13 +75,19 @@ fn subtract<T: Value>(
     w: ArrayViewMut<'_, T>,
     basis: ArrayView<'_, T, 2>,
     amounts: ArrayView<'_, T>,
-    square: ArrayViewMut<'_, T, 0>,
+    mut square: ArrayViewMut<'_, T, 0>,
     stream: &Stream,
 ) -> Result<()> {
     let groups = w.len() / GROUP;
-    let w = w.reshaped([groups, GROUP])?.grouped::<GROUP, 1>()?;
+    let mut w = w.reshaped([groups, GROUP])?.grouped::<GROUP, 1>()?;
     let basis = basis.reshaped([amounts.len(), groups, GROUP])?.grouped::<GROUP, 2>()?;
-    take_away(w, basis, amounts).reduce_into(Sum, square, stream)
+    let at_once = if stream.device().is_cpu() { STREAMS } else { amounts.len() };
+    for first in (0..amounts.len()).step_by(at_once) {
+        let some = first..amounts.len().min(first + at_once);
+        let launch = take_away(w.view_mut(), basis.sliced([some.clone(), 0..groups])?, amounts.sliced(some)?);
+        launch.reduce_into(Sum, square.view_mut(), stream)?;
+    }
+    Ok(())
 }
 
 impl<T: Value> Iteration<T> for Gmres<T> {
