@@ -16,7 +16,7 @@ impl Density {
     /// The longer side of a picture in a file.
     pub const PIXELS: usize = 800;
 
-    /// `offsets` and `columns` are the pattern's arrays, from zero. The cells are squares of whole entries, or the reverse.
+    /// `offsets` and `columns` are the pattern's arrays, from zero. A cell is whole entries, or an entry whole cells.
     pub fn new(pattern: &Pattern, offsets: &[i32], columns: &[i32], longest_side: usize) -> Self {
         let (shape, block) = (pattern.shape(), pattern.block());
         let longest = shape[0].max(shape[1]).max(1);

@@ -94,7 +94,10 @@ impl Session {
             let bandwidth = stage.gigabytes_per_second().map_or(String::new(), |bandwidth| format!("{bandwidth:.2}"));
             report.line(format_args!("{:<24} {:>10} {bandwidth:>9}", stage.name, readable_time(stage.time)));
         }
-        let describe = |stage: &Stage| json!({"name": stage.name, "seconds": stage.time.as_secs_f64(), "gbs": stage.gigabytes_per_second()});
+        let describe = |stage: &Stage| {
+            let (seconds, bandwidth) = (stage.time.as_secs_f64(), stage.gigabytes_per_second());
+            json!({"name": stage.name, "seconds": seconds, "gbs": bandwidth})
+        };
         report.field("stages", stages.iter().map(describe).collect::<Value>());
         report
     }

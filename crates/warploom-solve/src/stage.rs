@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use warploom::{Error, Stream};
 
-/// A part of the work, timed on the host's clock. On a GPU that includes compiling any kernel that runs for the first time.
+/// A part of the work, timed on the host's clock. That includes preparing any kernel at its first launch.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Stage {

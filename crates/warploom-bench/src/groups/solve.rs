@@ -18,7 +18,7 @@ pub fn run(bench: &Bench) -> Result<()> {
         let read = || Ok(BlockMatrix::from_file_matrix(&warploom_formats::read(&path)?, stream)?);
         cases(bench, "bcsstk16", read, cusparse.as_ref(), true)?;
     } else {
-        bench.skip(&format!("bcsstk16, which needs {} and no --quick", path.display()));
+        bench.skip(format!("bcsstk16, which needs {} and no --quick", path.display()));
     }
     let odd_side = bench.size(21, 9, 2) + bench.random("cube").below(bench.size(30, 12, 2));
     for (side, counts) in [(bench.size(64, 32, 4), true), (odd_side, false)] {
@@ -28,7 +28,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
-/// The whole job, set-up included, beside SciPy; and an iteration, with its share of a solve's overheads, beside NVIDIA.
+/// The whole job with its set-up, beside SciPy; and an iteration with its share of overheads, beside NVIDIA.
 fn cases(
     bench: &Bench,
     name: &str,

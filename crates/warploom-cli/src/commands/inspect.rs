@@ -114,7 +114,10 @@ fn describe_advice(advice: &Advice, report: &mut Report) {
             report.line(format_args!("{block:<7} {block_count:>12} {fill:>6.2} {megabytes:>10.2} {time:>10}  {mark}"));
         }
     }
-    let describe = |Estimate { block, block_count, fill, bytes, time, .. }: &Estimate| json!({"block": block.to_string(), "blocks": block_count, "fill": fill, "bytes": bytes, "seconds": time.as_secs_f64()});
+    let describe = |Estimate { block, block_count, fill, bytes, time, .. }: &Estimate| {
+        let seconds = time.as_secs_f64();
+        json!({"block": block.to_string(), "blocks": block_count, "fill": fill, "bytes": bytes, "seconds": seconds})
+    };
     report.field("block_shapes", advice.estimates().iter().map(describe).collect::<Value>());
     report.field("best", best.block.to_string());
 }

@@ -28,7 +28,7 @@ fn smoothing<T: Field>(overlap: T, stretch: T) -> T {
     if Field::is_finite(omega) { omega } else { T::ZERO }
 }
 
-/// The length of the first half, or zero if no step may be taken. The overlap is then zero, so none is taken ever after.
+/// The length of the first half, or zero if no step may be taken. The overlap is then zero, so none ever is again.
 #[device]
 #[inline(always)]
 fn step_length<T: Field>(before: [T; 5], pivot: T, goal: T::Real) -> T {

@@ -10,7 +10,7 @@ pub(super) enum Built<T: Value, I: SparseIndex> {
     None(Identity),
     Jacobi(Jacobi<T>),
     BlockJacobi(BlockJacobi<T, I>),
-    Ilu0(Ilu0<T, I>),
+    Ilu0(Box<Ilu0<T, I>>),
 }
 
 impl<T: Value, I: SparseIndex> Built<T, I> {
@@ -19,7 +19,7 @@ impl<T: Value, I: SparseIndex> Built<T, I> {
             Preconditioning::None => Self::None(Identity),
             Preconditioning::Jacobi => Self::Jacobi(Jacobi::new(a, stream)?),
             Preconditioning::BlockJacobi => Self::BlockJacobi(BlockJacobi::new(a, stream)?),
-            Preconditioning::Ilu0 => Self::Ilu0(Ilu0::new(a, stream)?),
+            Preconditioning::Ilu0 => Self::Ilu0(Box::new(Ilu0::new(a, stream)?)),
         })
     }
 
@@ -39,7 +39,7 @@ impl<T: Value, I: SparseIndex> Built<T, I> {
             Self::None(identity) => identity,
             Self::Jacobi(jacobi) => jacobi,
             Self::BlockJacobi(jacobi) => jacobi,
-            Self::Ilu0(factors) => factors,
+            Self::Ilu0(factors) => factors.as_mut(),
         }
     }
 }

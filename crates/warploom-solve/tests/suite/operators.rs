@@ -38,7 +38,8 @@ impl Operator<f64> for Unrecorded<'_> {
 warploom_testkit::on_every_device! {
     fn replayed_batches_give_the_bits_of_single_steps(stream: &Stream) -> Result<()> {
         for method in METHODS {
-            let (a, (b, mut x)) = (system_for::<f64>(method, 45).upload(stream)?, vectors(&random_vector(45, 6), stream)?);
+            let a = system_for::<f64>(method, 45).upload(stream)?;
+            let (b, mut x) = vectors(&random_vector(45, 6), stream)?;
             let (mut y, seen) = (x.to_array(stream)?, Arc::new(Mutex::new(Vec::new())));
             let log = seen.clone();
             let control = Control::default().on_progress(move |progress| log.lock().unwrap().push(progress));

@@ -30,8 +30,10 @@ warploom_testkit::on_every_device! {
             skip("it needs a real GPU or --release");
             return Ok(());
         }
-        let real = ["bcsstk13.mtx.gz", "bcsstk14.mtx.gz", "bcsstk16.mtx.gz", "bcsstk18.mtx.gz", "sherman5.mtx.gz", "plskz362.mtx"];
-        real.into_iter().try_for_each(|name| solve::<f64>(name, stream))?;
+        for name in ["bcsstk13", "bcsstk14", "bcsstk16", "bcsstk18", "sherman5"] {
+            solve::<f64>(&format!("{name}.mtx.gz"), stream)?;
+        }
+        solve::<f64>("plskz362.mtx", stream)?;
         ["mhd1280b.mtx.gz", "young1c.mtx"].into_iter().try_for_each(|name| solve::<c64>(name, stream))
     }
 }

@@ -62,8 +62,10 @@ warploom_testkit::on_every_device! {
 
     fn a_refresh_takes_new_values(stream: &Stream) -> Result<()> {
         let (first, second, b) = (Host::banded(20, 0.1), Host::banded(20, 0.5).scaled(3.0), random_vector(20, 9));
-        for (size, kind) in [(1, Preconditioning::Ilu0), (3, Preconditioning::BlockJacobi), (3, Preconditioning::Jacobi)] {
-            let options = Options { block: Some(BlockShape::new(size, size)?), preconditioner: Some(kind), method: None };
+        let cases = [(1, Preconditioning::Ilu0), (3, Preconditioning::BlockJacobi), (3, Preconditioning::Jacobi)];
+        for (size, kind) in cases {
+            let block = Some(BlockShape::new(size, size)?);
+            let options = Options { block, preconditioner: Some(kind), method: None };
             let mut a = first.upload(stream)?;
             let mut solver = Solver::new(&a, options, stream)?;
             assert!(solve(&mut solver, &first, &b, stream)?.converged());
@@ -84,7 +86,8 @@ warploom_testkit::on_every_device! {
             solver.and_then(|mut solver| solve(&mut solver, &host, &[1.0, 1.0], stream)).unwrap_err().to_string()
         };
         assert!(refusal([[1.0, 0.0], [f64::NAN, 1.0]], Options::default()).contains("row 1"));
-        let factored = Options { block: Some(BlockShape::SCALAR), preconditioner: Some(Preconditioning::Ilu0), method: None };
+        let preconditioner = Some(Preconditioning::Ilu0);
+        let factored = Options { block: Some(BlockShape::SCALAR), preconditioner, method: None };
         assert!(refusal([[1.0, 1.0], [1.0, 1.0]], factored).contains("pivot"));
         let oblong = Options { block: Some(BlockShape::new(1, 2)?), ..Options::default() };
         assert!(refusal([[1.0, 0.0], [0.0, 1.0]], oblong).contains("square"));
@@ -104,8 +107,9 @@ warploom_testkit::on_every_device! {
         assert!(force.to_vec(stream)?[39..42].iter().all(|force| force.abs() < 1e-14));
 
         let mut solver = Solver::new(&a.reblock(Format::CSR, stream)?, Options::default(), stream)?;
-        assert!(solver.survey().may_be_definite && solver.solve(&force, &mut x, &Control::default(), stream)?.converged());
-        assert!(x.to_vec(stream)?.iter().zip(rotation.to_vec(stream)?).all(|(x, expected)| (x - expected).abs() < 1e-6));
+        assert!(solver.solve(&force, &mut x, &Control::default(), stream)?.converged());
+        assert_eq!(last_tried(&solver).0, Method::Cg);
+        assert!(x.to_vec(stream)?.iter().zip(rotation.to_vec(stream)?).all(|(x, exact)| (x - exact).abs() < 1e-6));
         assert!(elastic_cube(0, stream).is_err());
         Ok(())
     }

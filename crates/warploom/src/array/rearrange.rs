@@ -82,6 +82,17 @@ impl<T: Element, const N: usize, S: Storage> ArrayBase<T, N, S> {
 
     /// Makes the last axis part of the element, so `M` is `N - 1`: several sums as one reducer's result, say.
     ///
+    /// ```
+    /// use warploom::prelude::*;
+    ///
+    /// let stream = Device::best()?.stream()?;
+    /// let grid = Array::from_fn([2, 4], |[i, j]| 10 * i + j, &stream)?;
+    /// assert_eq!(grid.slice([0..2, 1..3])?.grouped::<2, 1>()?.to_vec(&stream)?, [[1, 2], [11, 12]]);
+    /// assert!(grid.slice([0..2, 0..3])?.grouped::<3, 1>().is_err());
+    /// assert!(grid.view().transposed().grouped::<2, 1>().is_err());
+    /// # Ok::<(), warploom::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// Unless that axis is `K` neighbouring elements, and the other strides are multiples of `K`.

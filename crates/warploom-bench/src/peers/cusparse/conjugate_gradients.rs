@@ -1,4 +1,4 @@
-//! Conjugate gradients with Jacobi as they are usually written: cuSPARSE's product, and cuBLAS with scalars on the host.
+//! Conjugate gradients with Jacobi as usually written: cuSPARSE's product, and cuBLAS with scalars on the host.
 
 use std::ptr::null_mut;
 
