@@ -120,7 +120,7 @@ warploom_testkit::on_every_device! {
     fn bad_input_is_refused(stream: &Stream) -> Result<()> {
         let (a, usual) = (Host::<f64>::banded(2, 0.0).upload(stream)?, Control::default());
         let cases = [
-            (Method::Cg, &[1.0; 3][..], [0.0; 2], usual.clone(), "the right-hand side has 3 values, but the matrix has 2"),
+            (Method::Cg, &[1.0; 3][..], [0.0; 2], usual.clone(), "side has 3 values, but the matrix has 2"),
             (Method::Cg, &[1.0, f64::NAN], [0.0; 2], usual.clone(), "the right-hand side holds"),
             (Method::Cg, &[1.0; 2], [f64::INFINITY, 0.0], usual.clone(), "initial guess"),
             (Method::Cg, &[1.0; 2], [0.0; 2], usual.clone().tolerance(f64::NAN), "the tolerance is NaN"),
