@@ -10,9 +10,11 @@ use std::time::Instant;
 use warploom::Result;
 use warploom::prelude::*;
 
-/// What two equal letters score, two different ones, and a letter against a gap.
+/// What two equal letters score.
 pub const MATCH: i32 = 1;
+/// What two different ones do.
 pub const MISMATCH: i32 = -1;
+/// What a letter against a gap does.
 pub const GAP: i32 = -2;
 
 const SIDE: usize = 128;

@@ -11,8 +11,11 @@ use warploom::prelude::*;
 #[device]
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Subtree {
+    /// The sum of their weights.
     pub weight: u64,
+    /// How many they are.
     pub nodes: u32,
+    /// The edges on the longest way down.
     pub height: u32,
 }
 

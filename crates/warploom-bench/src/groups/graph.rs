@@ -138,14 +138,14 @@ fn measure<const UNEVEN: bool>(bench: &Bench, name: &str, successors: &Lists, ko
         }
         Ok(())
     });
-    bench.case(&format!("{name}, by rows"), |case| {
+    bench.case(format!("{name}, by rows"), |case| {
         let (graph, mut depths) = (build()?, Array::zeros([nodes, 1], stream)?);
         pass_row::<UNEVEN>(&mut depths, zero).over_graph(&graph).run(stream)?;
         ensure!(depths.to_vec(stream)? == expected, "some depths are wrong");
         case.exclude_from_means();
         case.time(|| pass_row::<UNEVEN>(&mut depths, zero).over_graph(&graph).run(stream))
     });
-    bench.case(&format!("{name}, analysis"), |case| {
+    bench.case(format!("{name}, analysis"), |case| {
         let offsets = Array::from_slice(&successors.offsets, stream)?;
         let lists = Array::from_slice(&successors.nodes, stream)?;
         case.exclude_from_means();

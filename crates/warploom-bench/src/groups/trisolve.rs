@@ -112,7 +112,7 @@ fn weigh_diagonal(#[index] row: usize, pattern: warploom_sparse::PatternView<i32
 /// Times ILU(0) with its analysis at hand, once it has been seen to undo most of a product.
 fn factorise(bench: &Bench, family: Family, size: usize) {
     let stream = bench.stream();
-    bench.case(&format!("{} in {size}x{size}, ILU(0) refresh", family.name(bench)), |case| {
+    bench.case(format!("{} in {size}x{size}, ILU(0) refresh", family.name(bench)), |case| {
         let mut a = family.rows(bench).matrix::<f64>(BlockShape::new(size, size)?, bench)?;
         let order = a.shape()[0];
         let (pattern, values) = a.parts_mut();

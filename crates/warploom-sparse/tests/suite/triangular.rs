@@ -96,8 +96,9 @@ fn incomplete_lu<T: Field>(mut a: Dense<T>) -> Dense<T> {
     for (i, k) in (0..a.len()).flat_map(|i| (0..i).map(move |k| (i, k))) {
         let Some(multiplier) = a[i][k].map(|value| value / a[k][k].unwrap()) else { continue };
         a[i][k] = Some(multiplier);
-        for j in k + 1..a.len() {
-            a[i][j] = a[i][j].map(|value| value - multiplier * a[k][j].unwrap_or(T::ZERO));
+        let pivot_row = a[k].clone();
+        for (entry, above) in a[i].iter_mut().zip(pivot_row).skip(k + 1) {
+            *entry = entry.map(|value| value - multiplier * above.unwrap_or(T::ZERO));
         }
     }
     a

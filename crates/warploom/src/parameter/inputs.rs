@@ -167,6 +167,7 @@ impl<T: Element> Inputs<'_, T> {
     ///
     /// A GPU prepares `BATCH` inputs and only then waits for them, together. So loads in `prepare` overlap the work of
     /// the predecessors. Batches are counted from the end, where the inputs that come last are best put.
+    /// `prepare` may be called more than once for an input.
     #[inline(always)]
     pub fn fold_with<const BATCH: usize, Prepared: Copy, Total: Copy>(
         &self,

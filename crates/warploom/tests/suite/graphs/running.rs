@@ -4,7 +4,7 @@ use warploom::Result;
 use warploom::prelude::*;
 use warploom_testkit::{is_emulated, on_every_device};
 
-use super::{Host, WAYS, by_element, by_row, mix};
+use super::{Host, WAYS, Way, by_element, by_row, mix};
 use crate::assert_fails;
 
 /// Three layers that are wider than a block, and then a narrow tail.
@@ -62,8 +62,10 @@ fn two_results(
     *large = [larges.fold(node, |total, input| mix(total, input[4])); 5];
 }
 
+type Padded = (u8, f64, bool);
+
 #[kernel]
-fn padded((own, inputs): (&mut (u8, f64, bool), Inputs<(u8, f64, bool)>)) {
+fn padded((own, inputs): (&mut Padded, Inputs<Padded>)) {
     *own = inputs.fold((1, 0.5, false), |total, input| (input.0 + 1, total.1 + input.1, !input.2));
 }
 
@@ -129,16 +131,16 @@ on_every_device! {
         let host = layers();
         let graph = host.build(stream)?;
         for culprit in [299, 905] {
-            for way in 0..3 {
+            for way in WAYS {
                 let mut done = Array::zeros(960, stream)?;
                 let (launched, cause) = match way {
-                    0 => (fails_by_element(&mut done, culprit).over_graph(&graph).run(stream), "out of bounds"),
-                    1 => (fails_by_thread(&mut done, culprit).over_graph(&graph).run(stream), "is broken"),
-                    _ => (fails_by_team(done.tiles(1), culprit).team_size(64).over_graph(&graph).run(stream), "is broken"),
+                    Way::Element => (fails_by_element(&mut done, culprit).over_graph(&graph).run(stream), "out of bounds"),
+                    Way::Row => (fails_by_thread(&mut done, culprit).over_graph(&graph).run(stream), "is broken"),
+                    Way::Team => (fails_by_team(done.tiles(1), culprit).team_size(64).over_graph(&graph).run(stream), "is broken"),
                 };
                 assert_fails(launched.and_then(|()| stream.synchronize()), &[cause, "running.rs"]);
                 assert_eq!(done.at(959)?.get(stream)?, 0, "the last node waits for the faulty one");
-                WAYS[way].check(&WAYS[way].launch(&graph, 1, stream)?, &host, 1, stream)?;
+                way.check(&way.launch(&graph, 1, stream)?, &host, 1, stream)?;
             }
         }
         Ok(())
@@ -186,7 +188,7 @@ fn the_cpu_shares_a_graph_among_threads() -> Result<()> {
             assert_fails(slow(&mut results, 299).over_graph(&graph).run(stream), &["slow"]);
             slow(&mut results, u64::MAX).over_graph(&graph).run(stream)?;
             assert_eq!(results.to_vec(stream)?, host.results(0));
-            WAYS[1].check(&WAYS[1].launch(&wide_graph, round, stream)?, &wide, round, stream)?;
+            Way::Row.check(&Way::Row.launch(&wide_graph, round, stream)?, &wide, round, stream)?;
         }
         Ok(())
     })
