@@ -32,6 +32,8 @@ pub(crate) struct Space {
     pub count: usize,
     /// What the caller knows each axis as, unless some were merged.
     pub origin: [u8; MAX_RANK],
+    /// Whether the fastest coordinate may run past the end of its axis, so that views must not check it.
+    pub overruns: bool,
 }
 
 fn followers<'s>(arguments: &'s Arguments<'_>) -> impl Iterator<Item = (usize, &'s Follower)> {
@@ -49,8 +51,15 @@ pub(super) fn element_bounds(arguments: &Arguments<'_>) -> Extents {
 }
 
 impl Space {
-    pub const SINGLE: Self =
-        Self { rank: 1, lower: [0; MAX_RANK], extent: [1; MAX_RANK], order: AXES, count: 1, origin: AXES };
+    pub const SINGLE: Self = Self {
+        rank: 1,
+        lower: [0; MAX_RANK],
+        extent: [1; MAX_RANK],
+        order: AXES,
+        count: 1,
+        origin: AXES,
+        overruns: false,
+    };
 
     /// Turns [`Space::SINGLE`] into the space of a launch.
     #[inline]
@@ -198,6 +207,8 @@ impl Space {
     /// That is right only for a kernel that cannot tell the two apart, and only while `continues(fastest, its extent,
     /// next axis)` says that every address goes on evenly. The points keep their numbers.
     pub(super) fn extend_runs(&mut self, continues: impl Fn(usize, usize, usize) -> bool) {
+        // An axis of one point must not carry the run, because a view may take any stride for it.
+        self.sort_axes([0; MAX_RANK]);
         let fastest = self.fastest_axis();
         if self.lower[fastest].checked_add_unsigned(self.count).is_none() {
             return;
@@ -206,6 +217,7 @@ impl Space {
             if self.extent[axis] > 1 && !continues(fastest, self.extent[fastest], axis) {
                 break;
             }
+            self.overruns |= self.extent[axis] > 1;
             self.extent[fastest] *= std::mem::replace(&mut self.extent[axis], 1);
         }
         self.sort_axes([0; MAX_RANK]);

@@ -116,6 +116,21 @@ on_every_device! {
         Ok(())
     }
 
+    fn axes_are_merged_at_any_even_spacing(stream: &Stream) -> Result<()> {
+        let n = side_of_large_box(stream, 3);
+        let count = n * n * n;
+        let numbers = Array::from_fn(2 * count, |[i]| i as i32, stream)?;
+        for (first, step, position) in [(0, 2, count - 1), (count - 1, -1, 0), (7, 0, 0)] {
+            let spaced = numbers.view().strided(first, [count], [step])?;
+            let column = numbers.view().strided(first, [count, 1, 1], [step; 3])?;
+            let expected = warploom::Extreme { value: (first as isize + step * position as isize) as i32, position };
+            for u in [spaced.reshaped([n; 3])?, column] {
+                assert_eq!(element(u).over(u.shape()).reduce(MaxAt, stream)?.get()?, expected, "{u:?}");
+            }
+        }
+        Ok(())
+    }
+
     fn copies_turn_any_layout_into_any_other(stream: &Stream) -> Result<()> {
         let n = side_of_large_box(stream, 3);
         for shape in [[n + 2, n, n + 6], [3, n * n / 3, n], [n, n * n / 3, 3]] {

@@ -36,7 +36,9 @@ pub(super) unsafe fn walk<B: Body, P: Parameter, C: Consumer<B::Output>, const U
     }
     let (mut stage, is_staged) = (MaybeUninit::<Stage>::uninit(), MORE & hint::STAGED != 0);
     let stage = if is_staged { stage.as_mut_ptr().cast() } else { std::ptr::null_mut() };
-    let mode = Mode { axis, unit: UNIT != 0, hint: UNIT | MORE, points: end - position, stage };
+    // The strided loop serves proven launches too, and as a rule keeps its checks.
+    let unchecked = if UNIT == 0 && space.overruns { hint::PROVEN } else { 0 };
+    let mode = Mode { axis, unit: UNIT != 0, hint: UNIT | MORE | unchecked, points: end - position, stage };
     // SAFETY: the caller's promise.
     let mut parameters = unsafe { P::decode(&mut Cursor::new(bytes), mode) };
     // Rows follow each other in a loop of their own where their axis is a literal. That takes the addresses, and the
