@@ -227,7 +227,10 @@ impl<'a> Call<'_, 'a> {
             self.policy = None;
         }
         match self.policy {
-            Some(policy) if self.space.count > 0 => policy.check(here).map_err(|error| self.instance.explain(error)),
+            // A user's policy may hand on tiles without checking them.
+            Some(policy) if self.space.count > 0 => (policy.check(here))
+                .and_then(|()| tiles.map_or(Ok(()), |tiles| tiles.check(here)))
+                .map_err(|error| self.instance.explain(error)),
             _ => Ok(()),
         }
     }

@@ -108,3 +108,23 @@ fn a_capped_grid_skips_no_work() -> Result<()> {
     assert_eq!(value(&x).reduce(Max, &stream)?.get()?, 2);
     Ok(())
 }
+
+#[test]
+fn the_tiles_of_a_users_policy_are_checked() -> Result<()> {
+    struct Unchecked(Tiling);
+
+    impl Policy for Unchecked {
+        fn grid(&self, _items: u64) -> Grid {
+            Grid { blocks: 1, threads: 64 }
+        }
+
+        fn tiling(&self) -> Option<&Tiling> {
+            Some(&self.0)
+        }
+    }
+
+    let stream = Device::cpu().stream()?;
+    let mut x = Array::<u32>::zeros(4, &stream)?;
+    assert_fails(increment(&mut x).policy(Unchecked(Tiling::new([0]))).run(&stream), &["tile [0] has no points"]);
+    Ok(())
+}
