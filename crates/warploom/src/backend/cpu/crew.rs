@@ -16,6 +16,8 @@ use arrayvec::ArrayVec;
 const MAX_THREADS: usize = 128;
 /// How long a helper watches an empty seat before it goes back to the pool.
 const PATIENCE: Duration = Duration::from_micros(200);
+/// How long it stays at most. It may have been summoned while it waited in another job, which cannot go on meanwhile.
+const TENURE: Duration = Duration::from_millis(50);
 /// Looks at a seat before a thread does something slower.
 const SPINS: usize = 1024;
 
@@ -159,7 +161,7 @@ fn summon(seats: u128) {
 }
 
 fn serve(number: usize) {
-    let (seat, mut idle_since) = (&SEATS[number], None);
+    let (seat, arrival, mut idle_since) = (&SEATS[number], Instant::now(), None);
     let is_offered = || seat.state.load(Relaxed) == OFFERED;
     loop {
         if spin_until(is_offered) {
@@ -169,6 +171,10 @@ fn serve(number: usize) {
                 seat.state.store(EMPTY, Release);
             }
             idle_since = None;
+            if arrival.elapsed() > TENURE {
+                // The seat stays staffed: its successor is on the way.
+                return summon(1 << number);
+            }
         } else if idle_since.get_or_insert_with(Instant::now).elapsed() < PATIENCE {
             std::thread::yield_now();
         } else {
