@@ -8,6 +8,7 @@ use warploom_codegen::skeleton::{self, PRINT_CAPACITY};
 use warploom_codegen::{PAYLOAD_BYTES, Site};
 use warploom_driver::{self as driver, Address, Command, Driver, Pinned, Source};
 
+use super::sharers::Sharers;
 use crate::backend::gpu::Variant;
 use crate::device::Gpu;
 use crate::lang::{self, Fault};
@@ -50,6 +51,7 @@ pub(crate) struct Channel {
     fault: Pinned,
     /// The fault last taken. The lock also serialises taking one.
     last_fault: Mutex<Option<Error>>,
+    pub(super) sharers: Mutex<Sharers>,
     /// How many launches could have faulted, and how many of them the host has seen the end of.
     risks: AtomicU64,
     settled_risks: AtomicU64,
@@ -69,6 +71,7 @@ impl Channel {
             control: 0,
             fault: gpu.driver.allocate_pinned(size_of::<Record>())?,
             last_fault: Mutex::default(),
+            sharers: Mutex::default(),
             risks: AtomicU64::new(0),
             settled_risks: AtomicU64::new(0),
             risk_taker: AtomicUsize::new(0),
@@ -189,20 +192,23 @@ impl Channel {
 
     /// Waits for the stream, writes its prints, and takes its fault.
     pub fn settle(&self) -> Result<Option<(Origin, Error)>> {
-        let risks = self.risks.load(Ordering::SeqCst);
+        let (risks, queued) = (self.risks.load(Ordering::SeqCst), lock(&self.sharers).queued());
         self.wait()?;
         if self.has_printed() {
             self.write_prints()?;
         }
-        let mut last_fault = lock(&self.last_fault);
+        let (mut last_fault, mut sharers) = (lock(&self.last_fault), lock(&self.sharers));
         let mut taken = None;
         if let Some(record) = self.fault_record() {
             // SAFETY: a kernel wrote the record, with the payload of its site.
             let fault =
                 unsafe { Error::from(Fault::from_device(record.variant().name, record.site(), &record.payload)) };
+            sharers.note_fault(&fault);
             taken = Some(((record.variant, record.site), last_fault.insert(fault).clone()));
             record.ready.store(0, Ordering::Release);
             self.clear(0, size_of::<u32>())?;
+        } else {
+            sharers.note_success(queued);
         }
         self.settled_risks.fetch_max(risks, Ordering::SeqCst);
         Ok(taken)

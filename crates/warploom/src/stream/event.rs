@@ -68,7 +68,7 @@ impl Event {
         let Some((gpu, raw)) = self.on_gpu() else { return Ok(()) };
         // SAFETY: the event is live.
         unsafe { gpu.channel.driver().wait_for_event(raw) }?;
-        if gpu.channel.has_printed() || gpu.channel.fault_origin().is_some() { gpu.synchronize() } else { Ok(()) }
+        if gpu.channel.has_printed() || gpu.channel.fault_origin().is_some() { gpu.synchronize() } else { gpu.tell() }
     }
 
     /// Waits for both events, and gives the device's time from `start` to this one.

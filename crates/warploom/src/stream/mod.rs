@@ -5,6 +5,7 @@ mod claims;
 mod event;
 mod queue;
 mod recording;
+mod sharers;
 mod slots;
 
 use std::ffi::c_void;

@@ -88,7 +88,10 @@ impl GpuQueue {
     ) -> Result<()> {
         let channel = &*self.channel;
         let _printing = effects.prints.then(|| channel.start_printing());
+        let mut sharers = lock(&channel.sharers);
+        sharers.tell()?;
         call(channel.driver(), channel.raw)?;
+        sharers.note_work();
         if effects.faults {
             channel.note_risk();
         }
@@ -131,13 +134,18 @@ impl GpuQueue {
     /// queued the work there: that thread's launches were skipped too, and it has yet to be told.
     pub fn synchronize(&self) -> Result<()> {
         let upstream = std::mem::take(&mut *lock(&self.upstream));
-        let Some((origin, fault)) = self.channel.settle()? else { return Ok(()) };
+        let Some((origin, fault)) = self.channel.settle()? else { return self.tell() };
         for channel in upstream.iter().filter(|channel| channel.fault_origin() == Some(origin)) {
             if channel.is_risked_by_this_thread() {
                 channel.settle()?;
             }
         }
         Err(fault)
+    }
+
+    /// Returns a fault that another thread has cleared, if this one's work may have been skipped for it.
+    pub fn tell(&self) -> Result<()> {
+        lock(&self.channel.sharers).tell()
     }
 
     /// Device memory that one launch may use from its start to its end. Launches of a stream never overlap, so

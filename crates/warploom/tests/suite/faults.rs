@@ -115,6 +115,21 @@ on_every_device! {
         Ok(())
     }
 
+    fn each_thread_that_shares_a_stream_is_told_of_its_fault(stream: &Stream) -> Result<()> {
+        for launches_again in [false, true] {
+            let (mut x, mut skipped) = (with_a_zero(7, stream)?, Array::<u8>::zeros(3, stream)?);
+            let outcome = invert(&mut x).run(stream).and_then(|()| {
+                increment(&mut skipped).run(stream)?;
+                std::thread::scope(|scope| drop(scope.spawn(|| assert_fails(stream.synchronize(), &["by zero"]))));
+                if launches_again { increment(&mut skipped).run(stream) } else { stream.synchronize() }
+            });
+            assert_fails(outcome, &["`invert` divided by zero"]);
+            increment(&mut skipped).run(stream)?;
+            assert_eq!(skipped.to_vec(stream)?, [1; 3]);
+        }
+        Ok(())
+    }
+
     fn a_fault_follows_an_event(stream: &Stream) -> Result<()> {
         let (other, mut x) = (stream.device().stream()?, with_a_zero(7, stream)?);
         let outcome = invert(&mut x).run(stream).and_then(|()| other.wait_for(&stream.event()?));
