@@ -75,16 +75,13 @@ pub(crate) enum Form {
 impl WorkGraph {
     /// From compressed lists: node `v` waits for `predecessors[offsets[v]..offsets[v + 1]]`, which are its inputs in
     /// that order.
-    ///
-    /// If every node waits only for lower ones, large lists that are on a GPU are analysed there.
     pub fn from_predecessors<'a, 'b, I: OffsetInteger>(
         offsets: impl Into<ArrayView<'a, I>>,
         predecessors: impl Into<ArrayView<'b, I>>,
         stream: &Stream,
     ) -> Result<Self> {
         let (offsets, predecessors, stream) = (offsets.into(), predecessors.into(), &own_stream(stream)?);
-        lists::check_limits(offsets.len().saturating_sub(1), predecessors.len())?;
-        match on_device::analyse(offsets, predecessors, stream)? {
+        match on_device::from_lists(offsets, predecessors, true, stream)? {
             Some(graph) => Ok(graph),
             None => Self::analyse(Checked::new(&offsets, &predecessors, "predecessor", stream)?.copied(), stream),
         }
@@ -97,9 +94,11 @@ impl WorkGraph {
         successors: impl Into<ArrayView<'b, I>>,
         stream: &Stream,
     ) -> Result<Self> {
-        let stream = &own_stream(stream)?;
-        let predecessors = Checked::new(&offsets.into(), &successors.into(), "successor", stream)?.reversed();
-        Self::analyse(predecessors, stream)
+        let (offsets, successors, stream) = (offsets.into(), successors.into(), &own_stream(stream)?);
+        match on_device::from_lists(offsets, successors, false, stream)? {
+            Some(graph) => Ok(graph),
+            None => Self::analyse(Checked::new(&offsets, &successors, "successor", stream)?.reversed(), stream),
+        }
     }
 
     /// From edges `[first, then]`. A node's inputs are in the order of its edges.
@@ -108,8 +107,11 @@ impl WorkGraph {
         edges: impl Into<ArrayView<'a, [I; 2]>>,
         stream: &Stream,
     ) -> Result<Self> {
-        let stream = &own_stream(stream)?;
-        Self::analyse(Lists::of_edges(node_count, edges.into(), stream)?, stream)
+        let (edges, stream) = (edges.into(), &own_stream(stream)?);
+        match on_device::from_edges(node_count, edges, stream)? {
+            Some(graph) => Ok(graph),
+            None => Self::analyse(Lists::of_edges(node_count, edges, stream)?, stream),
+        }
     }
 
     fn analyse(predecessors: Lists, stream: &Stream) -> Result<Self> {

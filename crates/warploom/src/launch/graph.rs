@@ -14,8 +14,9 @@ use crate::{Policy, Result, Stream, ThreadDirect, WorkGraph};
 
 /// The threads of a block whose waves each work alone. Small blocks spread over more multiprocessors.
 const MAILING_THREADS: u32 = 64;
-/// How many of the graph's widest levels a GPU has threads for. Those that are early load their nodes' data.
-const LEVELS_IN_FLIGHT: usize = 6;
+/// How many of the graph's widest levels a GPU has threads for. Those that are early load their nodes' data, but
+/// their polls slow the others.
+const LEVELS_IN_FLIGHT: usize = 4;
 /// The same for narrow graphs, in blocks.
 const FEWEST_BLOCKS: usize = 16;
 /// Sets this pattern's variants apart from those of a plain launch.

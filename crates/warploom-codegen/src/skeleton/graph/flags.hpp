@@ -7,21 +7,26 @@ WL_FN void raise_flag(const Arguments& arguments, u32 place, u32 stamp) {
 struct Edges {
     static constexpr u32 BATCH = 4;
     u32 next, end, step;
+    // Those of the batch whose flags were still down.
+    u32 places[BATCH] = {NO_PLACE, NO_PLACE, NO_PLACE, NO_PLACE};
 
     // Goes on as far as the flags are up, and says whether that is to the end. It never waits.
     WL_FN bool advance(const Arguments& arguments, u32 stamp) {
-        for (; next < end; next += step) {
-            u32 places[BATCH];
+        for (;; next += step) {
+            u64 flags[BATCH];
             WL_UNROLL for (u32 edge = 0; edge < BATCH; ++edge) {
-                places[edge] = arguments.places[arguments.predecessors[next + edge < end ? next + edge : next]];
+                const bool is_seen = places[edge] == NO_PLACE;
+                flags[edge] = is_seen ? stamped(stamp, 0) : wl::load_relaxed(words_of(arguments.state) + places[edge]);
             }
-            bool are_up = true;
+            u32 common_bits = NO_PLACE;
             WL_UNROLL for (u32 edge = 0; edge < BATCH; ++edge) {
-                are_up &= has_stamp(wl::load_relaxed(words_of(arguments.state) + places[edge]), stamp);
+                common_bits &= places[edge] = has_stamp(flags[edge], stamp) ? NO_PLACE : places[edge];
             }
-            if (!are_up) return false;
+            if (common_bits != NO_PLACE || next >= end) return common_bits == NO_PLACE;
+            WL_UNROLL for (u32 edge = 0; edge < BATCH; ++edge) {
+                if (next + edge < end) places[edge] = arguments.places[arguments.predecessors[next + edge]];
+            }
         }
-        return true;
     }
 };
 

@@ -8,6 +8,8 @@ struct Header {
 };
 static_assert(sizeof(Header) == HEADER_BYTES, "the words follow the header");
 
+constexpr u32 NO_PLACE = ~0u;
+
 WL_FN Header& header_of(const u64* state) { return *(Header*)state; }
 WL_FN u64* words_of(const u64* state) { return (u64*)state + HEADER_BYTES / 8; }
 WL_FN u32 stamp_of(const u64* state) { return header_of(state).launches + 1; }
@@ -52,9 +54,9 @@ template <class T> struct Mail {
 
 // Waits for the mail of some places, and takes the values. It is false, and they are not values, if the launch has faulted.
 template <class Places, class T> WL_FN bool receive_mail(Context& cx, const u64* state, const Places& places, T* into) {
-    constexpr u32 BATCH = sizeof(Places) / 4, NO_PLACE = ~0u;
-    // Lanes that go on together share their instructions, so one that has its mail stays for this many more polls.
-    constexpr u32 PATIENCE = 8;
+    constexpr u32 BATCH = sizeof(Places) / 4;
+    // Lanes that go on together share their instructions, so one that has a large batch stays for a few more polls.
+    constexpr u32 PATIENCE = BATCH > 4 ? 8 : 0;
     const u32 stamp = stamp_of(state);
     Mail<T> mail[BATCH];
     const u64* boxes[BATCH];
@@ -69,7 +71,8 @@ template <class Places, class T> WL_FN bool receive_mail(Context& cx, const u64*
         WL_UNROLL for (u32 input = 0; input < BATCH; ++input) if (wrong_bits[input] != 0) mail[input].load(boxes[input]);
         u32 any_wrong = 0;
         WL_UNROLL for (u32 input = 0; input < BATCH; ++input) any_wrong |= wrong_bits[input] = mail[input].wrong_bits(stamp);
-        if (!wl::any_here(any_wrong != 0) || (any_wrong == 0 && ++idle_polls > PATIENCE)) break;
+        if (PATIENCE > 0 && !wl::any_here(any_wrong != 0)) break;
+        if (any_wrong == 0 && ++idle_polls > PATIENCE) break;
         wl::pause();
     }
     WL_UNROLL for (u32 input = 0; input < BATCH; ++input) {

@@ -1,10 +1,15 @@
-// Runs part of a wide level, each node as soon as it is ready. The loop is the whole wave's.
+// Runs part of a wide level, each node soon after it is ready. The loop is the whole wave's.
 WL_FN bool run_part(const Arguments& arguments, u32 place, u32 end, u32 stamp) {
+    // Lanes that run together share their fences, so those that are ready stay for this many more polls.
+    constexpr u32 PATIENCE = 8;
     bool pending = place < end, ok = true;
     const u32 node = pending ? arguments.order[place] : 0;
     Edges edges = {arguments.offsets[node], arguments.offsets[node + 1], Edges::BATCH};
-    for (u32 polls = 0;; wl::pause()) {
-        if (pending && edges.advance(arguments, stamp)) {
+    for (u32 polls = 0, idle_polls = 0;; wl::pause()) {
+        const bool is_ready = pending && edges.advance(arguments, stamp);
+        const u64 waiting = wl::ballot(pending && !is_ready);
+        idle_polls = wl::ballot(is_ready) != 0 && idle_polls <= PATIENCE ? idle_polls + 1 : 0;
+        if (is_ready && (waiting == 0 || idle_polls > PATIENCE)) {
             wl::fence();
             ok = run_node(arguments, node);
             wl::fence();

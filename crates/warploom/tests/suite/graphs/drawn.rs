@@ -80,13 +80,23 @@ on_every_device! {
         check(&host, &graph, &WAYS[..2], stream)
     }
 
-    fn large_rising_lists_are_analysed_where_they_are(stream: &Stream) -> Result<()> {
-        let (nodes, mut random) = (if is_emulated(stream) { 3000 } else { 100_000 }, Random::new(6));
-        let host = Host::rising(nodes, |node| {
-            let near = (node % 5 != 0).then(|| node - 1);
-            (0..if node < 300 { 0 } else { 14 }).map(|_| random.below(node as usize / 2) as u32).chain(near).collect()
-        });
-        check(&host, &host.build(stream)?, &WAYS[..2], stream)
+    /// A GPU analyses them itself, unless they are too deep.
+    fn large_graphs_whose_edges_point_one_way(stream: &Stream) -> Result<()> {
+        let (nodes, mut random) = (if is_emulated(stream) { 2000 } else { 60_000 }, Random::new(6));
+        for (form, run, falls) in [(0, 5, false), (1, 5, true), (2, 5, false), (2, 3, true), (0, u32::MAX, false)] {
+            let mut host = Host::rising(nodes, |node| {
+                let near = (node % run != 0).then(|| node - 1);
+                (0..if node < 300 { 0 } else { 8 }).map(|_| random.below(node as usize / 2) as u32).chain(near).collect()
+            });
+            if falls {
+                host.order.reverse();
+                host.predecessors.reverse();
+                host.predecessors.iter_mut().flatten().for_each(|other| *other = nodes as u32 - 1 - *other);
+            }
+            let graph = build(&mut host, form, stream)?;
+            check(&host, &graph, &WAYS[..1], stream)?;
+        }
+        Ok(())
     }
 
     fn two_graphs_run_at_once_on_two_streams(stream: &Stream) -> Result<()> {
