@@ -8,8 +8,10 @@ use warploom::prelude::*;
 
 use crate::{BlockShape, Pattern, PatternView, SparseIndex};
 
-/// One entry is drawn from each of this many equal stretches of the values. With no more values, the count is exact.
+/// One entry is drawn from each of at most this many equal stretches of the values. With no more, the count is exact.
 const SAMPLES: usize = 4096;
+/// A middling matrix gets a sample for this many values, so that advice costs it little beside a solve.
+const VALUES_A_SAMPLE: usize = 256;
 /// The fixed-point 1. Integers sum to the same on every device.
 const WHOLE: u64 = 1 << 48;
 
@@ -81,7 +83,8 @@ pub(super) fn block_counts<I: SparseIndex>(
     stream: &Stream,
 ) -> Result<Vec<usize>> {
     let (values, sides) = (pattern.value_count(), |block: &BlockShape| [block.rows(), block.columns()]);
-    let (samples, mut draws) = (SAMPLES.min(values), warploom::Philox::new(0).sequence(0));
+    let samples = if values <= SAMPLES { values } else { (values / VALUES_A_SAMPLE).clamp(SAMPLES / 4, SAMPLES) };
+    let mut draws = warploom::Philox::new(0).sequence(0);
     let start = |stretch: usize| (stretch as u128 * values as u128 / samples as u128) as usize;
     let mut draw = |stretch| start(stretch) + draws.next_u64() as usize % (start(stretch + 1) - start(stretch));
     let positions = Array::from_fn(samples, |[stretch]| draw(stretch), stream)?;

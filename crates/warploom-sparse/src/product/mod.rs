@@ -25,6 +25,9 @@ use schedule::Schedule;
 pub(crate) use schedule::Schedules;
 use spread::Spread;
 
+/// On a GPU a fused dot product slows a product of blocks, which past this size costs more than a launch of its own.
+const LONGEST_FUSED_BYTES: usize = 64 << 20;
+
 /// The vector that y is to be dotted with, and the place for the result.
 type Dot<'a, T> = (ArrayView<'a, T>, ArrayViewMut<'a, T, 0>);
 
@@ -56,7 +59,7 @@ impl<T: Field, I: SparseIndex> BlockMatrix<T, I> {
         self.run_tasks(alpha, x.into(), beta, y.into(), None, stream)
     }
 
-    /// Computes y = Ax, and the sum of conj(wᵢ) yᵢ into a device scalar, in one pass. w may be x.
+    /// Computes y = Ax, and the sum of conj(wᵢ) yᵢ into a device scalar, in one pass if that is faster. w may be x.
     pub fn multiply_and_dot<'x, 'y, 'w, 'd>(
         &self,
         x: impl Into<ArrayView<'x, T>>,
@@ -96,7 +99,8 @@ impl<T: Field, I: SparseIndex> BlockMatrix<T, I> {
         let spread = Spread::new(self.format(), size_of::<T::Wide>(), device);
         let schedule = Schedule::of(self.pattern(), spread.capacity(device), stream)?;
         let has_pieces = schedule.pieces > 0;
-        let (fused, separate) = if has_pieces { (None, dot) } else { (dot, None) };
+        let is_long = !device.is_cpu() && block.area() > 1 && self.product_bytes() > LONGEST_FUSED_BYTES;
+        let (fused, separate) = if has_pieces || is_long { (None, dot) } else { (dot, None) };
 
         // SAFETY: a team writes its scratch before reading it, and the tasks write every piece before any is read.
         let (partials, bounds, mut pieces) = unsafe {
