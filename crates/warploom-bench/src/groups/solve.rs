@@ -21,7 +21,7 @@ pub fn run(bench: &Bench) -> Result<()> {
         bench.skip(format!("bcsstk16, which needs {} and no --quick", path.display()));
     }
     let odd_side = bench.size(21, 9, 2) + bench.random("cube").below(bench.size(30, 12, 2));
-    for (side, counts) in [(bench.size(64, 32, 4), true), (odd_side, false)] {
+    for (side, counts) in [(bench.size(64, 24, 4), true), (odd_side, false)] {
         let name = format!("{}stencil {side} 3x3", if counts { "" } else { "odd " });
         cases(bench, &name, || Ok(elastic_cube(side, stream)?), cusparse.as_ref(), counts)?;
     }
