@@ -79,6 +79,17 @@ WL_STORE(store_relaxed, "st.relaxed.gpu")
 WL_STORE(store_release, "st.release.gpu")
 WL_STORE(store_to_host, "st.release.sys")
 
+template <class T> WL_FN T load_once(const T* pointer, T) {
+    if constexpr ((sizeof(T) == 4 || sizeof(T) == 8) && alignof(T) == sizeof(T)) {
+        Word<T> word;
+        if constexpr (sizeof(T) == 4) asm volatile("ld.global.cs.b32 %0, [%1];" : "=r"(word) : "l"(pointer));
+        else asm volatile("ld.global.cs.b64 %0, [%1];" : "=l"(word) : "l"(pointer));
+        return bit_cast<T>(word);
+    } else {
+        return *pointer;
+    }
+}
+
 // __threadfence() is sequentially consistent, which costs more and is not promised.
 WL_FN void fence() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
 WL_FN void fence_system() { asm volatile("fence.acq_rel.sys;" ::: "memory"); }

@@ -146,6 +146,7 @@ WL_ATOMIC(atomic_exchange, value)
 template <class T> WL_SHIM T atomic_compare_exchange(T* pointer, Same<T> expected, Same<T> value, WL_LINE) {
     return shim::update(pointer, line, [=](T old) { return old == expected ? value : old; });
 }
+template <class T> WL_FN T load_once(const T* pointer, T) { return *pointer; }
 template <class T> WL_SHIM T load_relaxed(const T* pointer, WL_LINE) { return shim::load(pointer, line); }
 template <class T> WL_SHIM T load_acquire(const T* pointer, WL_LINE) { return shim::load(pointer, line); }
 #define WL_STORE(name) \

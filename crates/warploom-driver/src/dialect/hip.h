@@ -55,6 +55,7 @@ template <class T> WL_FN T atomic_compare_exchange(T* pointer, Same<T> expected,
     return expected;
 }
 
+template <class T> WL_FN T load_once(const T* pointer, T) { return *pointer; }
 template <class T> WL_FN T load_relaxed(const T* pointer) {
     return __hip_atomic_load(pointer, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }

@@ -4,6 +4,7 @@
 //! also yields its syntax tree. Device code calls only twins, so rustc resolves every call for the GPU too, and a call
 //! of an unmarked function does not compile.
 
+mod cache;
 mod describe;
 mod fault;
 #[doc(hidden)]
@@ -13,6 +14,7 @@ mod number;
 pub mod ops;
 mod twin;
 
+pub use cache::{prefetch, read_once};
 pub use describe::{DeviceType, Element};
 pub use fault::{Caught, Cause, Fault, catch, out_of_bounds, printed};
 pub use half::{bf16, f16};
