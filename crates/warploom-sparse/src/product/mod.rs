@@ -97,7 +97,8 @@ impl<T: Field, I: SparseIndex> BlockMatrix<T, I> {
         let packed = if x.is_contiguous() { None } else { Some(x.to_array(stream)?) };
         let x = packed.as_ref().map_or(x.view(), Array::view);
         let spread = Spread::new(self.format(), size_of::<T::Wide>(), device);
-        let schedule = Schedule::of(self.pattern(), spread.capacity(device), stream)?;
+        let capacity = spread.capacity(self.pattern().block_rows(), self.pattern().block_count(), device);
+        let schedule = Schedule::of(self.pattern(), capacity, stream)?;
         let has_pieces = schedule.pieces > 0;
         let is_long = !device.is_cpu() && block.area() > 1 && self.product_bytes() > LONGEST_FUSED_BYTES;
         let (fused, separate) = if has_pieces || is_long { (None, dot) } else { (dot, None) };

@@ -27,6 +27,24 @@ fn sum_every<T: Field>(run: &[T], first: u32, step: u32) -> T {
     sum
 }
 
+/// The sum over a group of `lanes`. Unlike `wave_reduce` it spends nothing on keeping the operands in order.
+///
+/// # Safety
+///
+/// It is a meeting of the wave, and `lanes` is a power of two that is at most its width.
+#[device]
+#[inline(always)]
+unsafe fn sum_lanes<T: Field>(thread: &Thread<'_>, mut sum: T, lanes: u32) -> T {
+    #[unroll]
+    for step in 0..6usize {
+        if (1usize << step < thread.wave_width()) & (1u32 << step < lanes) {
+            // SAFETY: the caller's promise.
+            sum += unsafe { thread.shuffle_xor(sum, 1usize << step) };
+        }
+    }
+    sum
+}
+
 /// Calls `take` once, in some thread, with each number below `count` and the sum of its run.
 ///
 /// The threads are shared equally among the runs, and a run that is long for its share gets its whole wave.
@@ -58,12 +76,12 @@ pub(super) unsafe fn sum_runs<'a, T: Field>(
         }
         // SAFETY: `first` and the ballot are the same throughout a wave.
         unsafe {
-            sum = thread.wave_reduce(Sum, sum, lanes as usize);
+            sum = sum_lanes(thread, sum, lanes);
             let mut waiting = thread.ballot(is_long & leads);
             while waiting != 0 {
                 let leader = waiting.trailing_zeros();
                 let part = sum_every(run(first + (leader >> shift)), lane, width);
-                let total = thread.wave_reduce(Sum, part, width as usize);
+                let total = sum_lanes(thread, part, width);
                 sum = if lane == leader { total } else { sum };
                 waiting &= waiting - 1;
             }

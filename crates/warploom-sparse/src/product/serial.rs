@@ -1,5 +1,6 @@
 //! A task on a CPU: one thread goes along each block row, with the sums of a few rows of its blocks in registers.
 
+use warploom::lang::prefetch;
 use warploom::prelude::*;
 
 use super::output::Sink;
@@ -9,6 +10,20 @@ use crate::SparseIndex;
 /// A width that is known only at run time.
 const ANY: usize = 0;
 
+/// A cache line.
+const LINE_BYTES: usize = 64;
+/// How far ahead of its use an array is fetched. The processor's own guesses stop at each page.
+const AHEAD_BYTES: usize = 3072;
+
+/// Starts to fetch what lies [`AHEAD_BYTES`] beyond a stretch of memory.
+#[device]
+#[inline(always)]
+fn fetch_ahead<T>(start: *const T, bytes: usize) {
+    for line in 0..bytes.min(AHEAD_BYTES).div_ceil(LINE_BYTES) {
+        prefetch((start as *const u8).wrapping_offset((AHEAD_BYTES + line * LINE_BYTES) as isize));
+    }
+}
+
 #[device]
 impl<T: Field, I: SparseIndex> Work<'_, T, I> {
     /// Does `HEIGHT` rows of each block, from row `top`, and returns their part of the dot product.
@@ -17,38 +32,51 @@ impl<T: Field, I: SparseIndex> Work<'_, T, I> {
     ///
     /// # Safety
     ///
-    /// As for [`run_serial`](Self::run_serial). The rows are in the band, and `WIDTH` is a block's or [`ANY`].
+    /// As for [`run_serial`](Self::run_serial). The rows are in the band, and `WIDTH` is [`ANY`] unless they
+    /// are a whole row-major block of that width.
     #[inline(never)]
     unsafe fn run_strip<const HEIGHT: usize, const WIDTH: usize>(self, top: usize, sink: Sink<'_, T>) -> T::Wide {
-        let Work { a, x, task, .. } = self;
-        let (pattern, [down, across]) = (a.pattern(), a.strides());
-        let [rows, columns] = if WIDTH == ANY { a.block_shape() } else { [HEIGHT, WIDTH] };
+        let (Work { a, x, task, .. }, pattern) = (self, self.a.pattern());
+        let ([rows, columns], [down, across]) =
+            if WIDTH == ANY { (a.block_shape(), a.strides()) } else { ([HEIGHT, WIDTH], [WIDTH, 1]) };
         let (mut start, last, mut dot) = (task.first_slot, task.first_slot + task.slots as usize, T::Wide::ZERO);
+        let block_bytes = rows * columns * const { size_of::<T>() };
         // SAFETY: the rows and slots are the task's, and each block is read only as far as x goes.
         unsafe {
             for block_row in task.first_row..task.first_row + task.rows as usize {
-                let (end, mut sums) = (pattern.start_unchecked(block_row + 1).min(last), [T::Wide::ZERO; HEIGHT]);
+                let end = pattern.start_unchecked(block_row + 1).min(last);
+                // Even and odd columns have their own sums, which a vector register holds together.
+                let mut sums = [[T::Wide::ZERO; 2]; HEIGHT];
+                if WIDTH == 1 {
+                    fetch_ahead(a.values().as_ptr().add(start), 4 * LINE_BYTES);
+                    fetch_ahead(pattern.stored_columns().as_ptr().add(start), 2 * LINE_BYTES);
+                }
                 for slot in start..end {
                     let first = pattern.column_unchecked(slot) * columns;
-                    let strip = a.values().as_ptr().add(slot * rows * columns + top * down);
+                    let block = a.values().as_ptr().add(slot * rows * columns);
+                    if (WIDTH != 1) & (top == 0) {
+                        fetch_ahead(block, block_bytes);
+                    }
                     let term = |i: usize, j: usize| {
-                        let (value, factor) = (*strip.add(i * down + j * across), *x.get_unchecked(first + j));
+                        let (value, factor) = (*block.add((top + i) * down + j * across), *x.get_unchecked(first + j));
                         value.convert::<T::Wide>() * factor.convert::<T::Wide>()
                     };
                     if WIDTH == 1 || (WIDTH != ANY && first + WIDTH <= x.len()) {
-                        for (i, sum) in sums.iter_mut().enumerate() {
-                            *sum += (1..WIDTH).fold(term(i, 0), |part, j| part + term(i, j));
+                        for (i, pair) in sums.iter_mut().enumerate() {
+                            for j in 0..WIDTH {
+                                pair[j % 2] += term(i, j);
+                            }
                         }
                     } else {
                         for j in 0..columns.min(x.len() - first) {
-                            for (i, sum) in sums.iter_mut().enumerate() {
-                                *sum += term(i, j);
+                            for (i, pair) in sums.iter_mut().enumerate() {
+                                pair[0] += term(i, j);
                             }
                         }
                     }
                 }
-                for (i, sum) in sums.iter().enumerate() {
-                    sink.take(block_row, top + i, *sum, &mut dot);
+                for (i, pair) in sums.iter().enumerate() {
+                    sink.take(block_row, top + i, if WIDTH > 1 { pair[0] + pair[1] } else { pair[0] }, &mut dot);
                 }
                 start = end;
             }
@@ -65,14 +93,17 @@ impl<T: Field, I: SparseIndex> Work<'_, T, I> {
     pub unsafe fn run_serial(self, sink: Sink<'_, T>) -> T::Wide {
         let ([rows, columns], mut top, mut dot) = (self.a.block_shape(), self.top as usize, T::Wide::ZERO);
         let bottom = rows.min(top + self.spread.band as usize);
+        let is_square = (rows == columns) & (self.a.strides()[1] == 1);
         while top < bottom {
             let height = if bottom - top <= 5 { bottom - top } else { 4 };
             // SAFETY: the caller's promise, and the strips of the band do not overlap.
             dot += unsafe {
-                match (height, if (height == rows) & (rows == columns) { columns } else { ANY }) {
+                match (height, if is_square & (height == rows) { columns } else { ANY }) {
                     (1, 1) => self.run_strip::<1, 1>(0, sink),
                     (2, 2) => self.run_strip::<2, 2>(0, sink),
                     (3, 3) => self.run_strip::<3, 3>(0, sink),
+                    (4, 4) => self.run_strip::<4, 4>(0, sink),
+                    (5, 5) => self.run_strip::<5, 5>(0, sink),
                     (1, _) => self.run_strip::<1, ANY>(top, sink),
                     (2, _) => self.run_strip::<2, ANY>(top, sink),
                     (3, _) => self.run_strip::<3, ANY>(top, sink),

@@ -6,7 +6,16 @@ use super::schedule::Capacity;
 use crate::Format;
 
 /// The most blocks that a GPU's thread has in flight.
-pub(super) const MOST_ROUNDS: usize = 12;
+pub(super) const MOST_ROUNDS: usize = 8;
+/// The threads of a team on a GPU, and about how many such teams a multiprocessor holds.
+const THREADS: usize = 128;
+const RESIDENT_TEAMS: usize = 8;
+/// The values that a thread takes from one row of a block. More save instructions, but scatter a wave's loads.
+const MOST_STEPS: usize = 5;
+/// What a thread loads in one pass.
+const BYTES_IN_FLIGHT: usize = 64;
+/// The partial sums that a thread leaves in scratch.
+const PARTIALS: usize = 8;
 /// The most row offsets that a GPU's thread loads.
 pub(super) const OFFSET_ROUNDS: usize = 2;
 /// The values of a task on a CPU: enough to hide what a task costs, and few enough to stay in cache.
@@ -18,7 +27,8 @@ const BANKS: usize = 16;
 
 /// A team takes one *band* of a task: the same rows of each of its blocks. Small blocks are a single band.
 ///
-/// On a GPU a thread keeps one place in the band, and visits it in one block each *round*.
+/// On a GPU a thread keeps one place in the band, and visits it in one block each *round*. It sums its share of that
+/// row of the block, and leaves the partial sum in scratch.
 #[device]
 #[derive(Clone, Copy)]
 pub(super) struct Spread {
@@ -30,7 +40,9 @@ pub(super) struct Spread {
     pub lanes: u32,
     /// The blocks of a round.
     pub blocks: u32,
+    /// The rounds of a *pass*, whose loads are in flight together, and the most passes of a task.
     pub rounds: u32,
+    pub passes: u32,
     /// The distance in scratch between the partial sums of a band's neighbouring rows.
     pub pitch: u32,
 }
@@ -43,33 +55,40 @@ fn even_part(whole: usize, most: usize) -> usize {
 impl Spread {
     pub fn new(Format { block, layout, .. }: Format, value_bytes: usize, device: &Device) -> Self {
         let (rows, columns) = (block.rows(), block.columns());
-        let pack = |threads, band, lanes, blocks, rounds, pitch| {
-            let [threads, band, bands, lanes, blocks, rounds, pitch] =
-                [threads, band, rows.div_ceil(band), lanes, blocks, rounds, pitch].map(|size: usize| size as u32);
-            Self { threads, band, bands, lanes, blocks, rounds, pitch }
+        let pack = |band: usize, sizes: [usize; 6]| {
+            let [threads, lanes, blocks, rounds, passes, pitch] = sizes.map(|size| size as u32);
+            Self { threads, band: band as u32, bands: rows.div_ceil(band) as u32, lanes, blocks, rounds, passes, pitch }
         };
         if device.is_cpu() {
             let band = rows.min(CPU_BAND);
-            return pack(1, band, 1, (CPU_VALUES / (band * columns)).max(1), 1, 0);
+            return pack(band, [1, 1, (CPU_VALUES / (band * columns)).max(1), 1, 1, 0]);
         }
-        let threads = 128;
+        let (threads, wanted_lanes) = (THREADS, columns.div_ceil(MOST_STEPS));
         let (band, lanes, neighbours) = if layout == Order::RowMajor || rows == 1 {
-            let lanes = even_part(columns, (columns / 8).clamp(8, threads));
+            let lanes = wanted_lanes.min(threads);
             (even_part(rows, threads / lanes), lanes, lanes)
         } else {
-            let band = even_part(rows, 32);
-            (band, even_part(columns, (threads / band).min((columns / 8).max(8))), 1)
+            let band = even_part(rows, threads / 4);
+            (band, wanted_lanes.min(threads / band), 1)
         };
-        let (blocks, rounds) = (threads / (band * lanes), 8.min(128 / value_bytes));
+        let blocks = threads / (band * lanes);
+        let rounds = (BYTES_IN_FLIGHT / value_bytes / columns.div_ceil(lanes)).clamp(1, MOST_ROUNDS);
+        let passes = (PARTIALS / rounds).max(1);
         // This puts the rows that a wave writes together in different banks.
         let skew = BANKS.div_ceil(band).max(neighbours) % BANKS;
-        pack(threads, band, lanes, blocks, rounds, (blocks * rounds * lanes).next_multiple_of(BANKS) + skew)
+        let pitch = (blocks * rounds * passes * lanes).next_multiple_of(BANKS) + skew;
+        pack(band, [threads, lanes, blocks, rounds, passes, pitch])
     }
 
-    /// The most that a task may hold.
-    pub fn capacity(&self, device: &Device) -> Capacity {
-        let rows = if device.is_cpu() { CPU_VALUES / self.band as usize } else { self.bounds() - 1 };
-        Capacity { rows, slots: (self.blocks * self.rounds) as usize }
+    /// The most that a task may hold. A small matrix gets fewer passes, so that it fills the device and ends sooner.
+    pub fn capacity(&self, block_rows: usize, block_count: usize, device: &Device) -> Capacity {
+        let pass = (self.blocks * self.rounds) as usize;
+        if device.is_cpu() {
+            return Capacity { rows: CPU_VALUES / self.band as usize, slots: pass };
+        }
+        let teams = (device.limits().multiprocessors as usize * RESIDENT_TEAMS).div_ceil(self.bands as usize);
+        let wanted = (block_count / teams).max(2 * block_count / block_rows.max(1));
+        Capacity { rows: self.bounds() - 1, slots: pass * wanted.div_ceil(pass).clamp(1, self.passes as usize) }
     }
 
     /// The scratch for partial sums.

@@ -2,6 +2,7 @@
 //!
 //! The first step ignores rows, so every thread has the same work and every load is coalesced, whatever their lengths.
 
+use warploom::lang::read_once;
 use warploom::prelude::*;
 
 use super::output::Sink;
@@ -24,66 +25,77 @@ pub(super) struct Work<'a, T: Field, I: SparseIndex> {
     pub overhangs: bool,
 }
 
+/// A loop that unrolls, so that the arrays it indexes are registers and its loads are all in flight together.
+#[device]
+#[inline(always)]
+fn each_round(rounds: u32, mut visit: impl FnMut(usize)) {
+    #[unroll]
+    for round in 0..MOST_ROUNDS {
+        if round < rounds as usize {
+            visit(round);
+        }
+    }
+}
+
 #[device]
 impl<T: Field, I: SparseIndex> Work<'_, T, I> {
     /// Writes one thread's partial sums, so that those of a row of the matrix lie together.
     ///
     /// # Safety
     ///
-    /// As for [`run_staged`](Self::run_staged).
+    /// As for [`run_staged`](Self::run_staged), and the task has a block.
     #[inline(always)]
-    unsafe fn stage_products(&self, id: u32, partials: *mut T::Wide) {
-        let Spread { band, lanes, blocks, rounds, pitch, .. } = self.spread;
-        let ([rows, columns], [down, across]) = (self.a.block_shape(), self.a.strides());
-        let (block, place) = (id / (band * lanes), id % (band * lanes));
+    unsafe fn stage_products(&self, thread: &mut Thread<'_>, partials: *mut T::Wide) {
+        let Spread { band, lanes, blocks, rounds, passes, pitch, .. } = self.spread;
+        let ([rows, columns], [down, across], pattern) = (self.a.block_shape(), self.a.strides(), self.a.pattern());
+        let (block, place) = (thread.id() as u32 / (band * lanes), thread.id() as u32 % (band * lanes));
         let (i, lane) = if across == 1 { (place / lanes, place % lanes) } else { (place % band, place / band) };
-        let has_place = (block < blocks) & ((self.spread.bands == 1) | (self.top + i < rows as u32));
-        let (slots, slot) = (if has_place { self.task.slots } else { 0 }, self.task.first_slot + block as usize);
-        let is_stored = |round: usize| (round < rounds as usize) & (round as u32 * blocks + block < slots);
-        let (mut firsts, mut sums) = ([0usize; MOST_ROUNDS], [T::Wide::ZERO; MOST_ROUNDS]);
-        // All loads of a kind come before the first use of any, so that they are in flight together.
-        // SAFETY: the slots are the task's, the places are inside a block, and x is read only below its length.
+        // Past the last block, row or column a thread reads the last again, which is cheaper than a branch.
+        let slot = |first: u32, round: usize| (first + round as u32 * blocks + block).min(self.task.slots - 1) as usize;
+        let (row, first_slot) = ((self.top + i).min(rows as u32 - 1) as usize, self.task.first_slot);
+        // SAFETY: the slots are the task's, the places are inside a block, and x is read only below its length. The
+        // whole team makes the same passes.
         unsafe {
-            let (pattern, mut stored) = (self.a.pattern(), [I::ZERO; MOST_ROUNDS]);
-            #[unroll]
-            for round in 0..MOST_ROUNDS {
-                if is_stored(round) {
-                    stored[round] = *pattern.stored_columns().get_unchecked(slot + round * blocks as usize);
-                }
-            }
-            for step in 0..(columns as u32).div_ceil(lanes) {
-                let j = (step * lanes + lane) as usize;
-                let has_column = (columns as u32 % lanes == 0) | (j < columns);
-                let first_value = slot * rows * columns + (self.top + i) as usize * down + j * across;
-                let (mut values, mut factors) = ([T::ZERO; MOST_ROUNDS], [T::ZERO; MOST_ROUNDS]);
-                #[unroll]
-                for round in 0..MOST_ROUNDS {
-                    if is_stored(round) & has_column {
-                        let position = first_value + round * blocks as usize * rows * columns;
-                        values[round] = *self.a.values().get_unchecked(position);
+            let load_columns = |first: u32| {
+                let (all, mut stored) = (pattern.stored_columns().as_ptr().add(first_slot), [I::ZERO; MOST_ROUNDS]);
+                each_round(rounds, |round| stored[round] = read_once(all.add(slot(first, round))));
+                stored
+            };
+            let (mut first, mut stored) = (0, load_columns(0));
+            loop {
+                let (next, mut sums) = (first + rounds * blocks, [T::Wide::ZERO; MOST_ROUNDS]);
+                let upcoming = if passes > 1 { load_columns(next) } else { stored };
+                for step in 0..(columns as u32).div_ceil(lanes) {
+                    let is_column = ((step + 1) * lanes <= columns as u32) | (step * lanes + lane < columns as u32);
+                    let j = if is_column { step as usize * lanes as usize + lane as usize } else { 0 };
+                    let own = self.a.values().as_ptr().add(first_slot * rows * columns + row * down + j * across);
+                    let (mut values, mut factors) = ([T::ZERO; MOST_ROUNDS], [T::ZERO; MOST_ROUNDS]);
+                    each_round(rounds, |round| {
+                        values[round] = read_once(own.add(slot(first, round) * (rows * columns)));
+                    });
+                    if step == 0 {
+                        // Without it the compiler reads x early, and the values wait behind that for the columns.
+                        thread.barrier();
                     }
+                    let column = |round: usize| pattern.without_base(stored[round]) * columns + j;
+                    let is_inside = |round: usize| !self.overhangs | (column(round) < self.x.len());
+                    each_round(rounds, |round| {
+                        factors[round] = *self.x.get_unchecked(if is_inside(round) { column(round) } else { 0 });
+                    });
+                    each_round(rounds, |round| {
+                        let product = values[round].convert::<T::Wide>() * factors[round].convert::<T::Wide>();
+                        let product = if is_column & is_inside(round) { product } else { T::Wide::ZERO };
+                        sums[round] = if step == 0 { product } else { sums[round] + product };
+                    });
                 }
-                let inside = |first: usize| !self.overhangs | (first + j < self.x.len());
-                #[unroll]
-                for round in 0..MOST_ROUNDS {
-                    firsts[round] = pattern.without_base(stored[round]).wrapping_mul(columns);
-                    if is_stored(round) & has_column && inside(firsts[round]) {
-                        factors[round] = *self.x.get_unchecked(firsts[round] + j);
-                    }
+                if block < blocks {
+                    let own = partials.add((i * pitch + (first + block) * lanes + lane) as usize);
+                    each_round(rounds, |round| *own.add(round * (blocks * lanes) as usize) = sums[round]);
                 }
-                #[unroll]
-                for round in 0..MOST_ROUNDS {
-                    let product = values[round].convert::<T::Wide>() * factors[round].convert::<T::Wide>();
-                    let product = if inside(firsts[round]) { product } else { T::Wide::ZERO };
-                    sums[round] = if step == 0 { product } else { sums[round] + product };
+                if (passes == 1) | (next >= self.task.slots) {
+                    break;
                 }
-            }
-            let own = partials.add((i * pitch + block * lanes + lane) as usize);
-            #[unroll]
-            for round in 0..MOST_ROUNDS {
-                if (round < rounds as usize) & (block < blocks) {
-                    *own.add(round * (blocks * lanes) as usize) = sums[round];
-                }
+                (first, stored) = (next, upcoming);
             }
         }
     }
@@ -114,7 +126,9 @@ impl<T: Field, I: SparseIndex> Work<'_, T, I> {
                     offsets[round] = *pattern.stored_offsets().get_unchecked(task.first_row + row as usize);
                 }
             }
-            self.stage_products(id, partials);
+            if task.slots > 0 {
+                self.stage_products(thread, partials);
+            }
             #[unroll]
             for round in 0..OFFSET_ROUNDS {
                 let row = round as u32 * threads + id;

@@ -123,6 +123,12 @@ on_every_device! {
         Ok(())
     }
 
+    fn tasks_of_several_passes(stream: &Stream) -> Result<()> {
+        let (mut random, rows) = (Random::new(5), if is_emulated(stream) { 40 } else { 600 });
+        let lengths: Vec<_> = (0..rows).map(|_| random.below(120)).collect();
+        check_product::<f64, i32>(&with_lengths(&lengths, Format::blocks(5, 5)?), stream)
+    }
+
     fn a_dot_is_fused_and_conjugated(stream: &Stream) -> Result<()> {
         check_dot::<c64>(&with_lengths(&[7; 90], Format::blocks(3, 2)?), stream)
     }
