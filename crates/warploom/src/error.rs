@@ -21,7 +21,7 @@ pub enum Error {
     /// An allocation failed.
     #[error("out of memory on {device}: {bytes} bytes were asked for")]
     OutOfMemory {
-        /// The device, as it would be selected.
+        /// The device's name.
         device: String,
         /// The size of the allocation.
         bytes: u128,

@@ -72,6 +72,15 @@ impl Space {
         row_major: bool,
         tiles: Option<&Tiling>,
     ) -> Result<()> {
+        if (indexing.index_rank > 0 || bounds.is_some_and(|bounds| bounds.rank > 0))
+            && let Some((leaf, _)) = followers(arguments).find(|(_, row)| row.rank == 0 && row.owns == Ownership::Row)
+        {
+            let reason = format_args!(
+                "is one call's own row, so its array needs more axes to follow the index; for the element at the \
+                 index take a `&mut T`, and to write anywhere `Atomics` or `Scatter`"
+            );
+            return Err(instance.blame(leaf, reason));
+        }
         let rank = match bounds {
             Some(bounds) => self.cover_bounds(instance, arguments, bounds)?,
             None => self.cover_elements(instance, arguments, indexing)?,

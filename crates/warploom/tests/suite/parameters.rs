@@ -250,3 +250,17 @@ on_every_device! {
         Ok(())
     }
 }
+
+#[test]
+fn a_row_that_is_the_whole_array_is_explained() -> Result<()> {
+    #[kernel]
+    fn mark(#[index] i: usize, all: &mut [u8]) {
+        all[i] = 1;
+    }
+
+    let stream = Device::cpu().stream()?;
+    let mut x = Array::<u8>::zeros(4, &stream)?;
+    assert_fails(mark(&mut x).run(&stream), &["`all` is one call's own row", "`&mut T`"]);
+    assert_fails(mark(&mut x).over(4).run(&stream), &["`all` is one call's own row"]);
+    Ok(())
+}
