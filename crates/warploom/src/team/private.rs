@@ -57,11 +57,23 @@ impl<I: Element> Team<I> {
     /// Gives each of `N` work items a value of its own, as in `team.private::<f32, 256>(0.0)`.
     ///
     /// The team then has `N` threads, unless it is [asked](crate::Launch::team_size) for more.
+    ///
+    /// Together the values take at most 256 KB, which is a multiprocessor's registers and fits a CPU thread's stack:
+    ///
+    /// ```compile_fail,E0080
+    /// # use warploom::prelude::*;
+    /// #[kernel]
+    /// fn hoard(#[index] team: Team) {
+    ///     let _values = team.private::<[f64; 512], 1024>([0.0; 512]);
+    /// }
+    /// # hoard().over(1).run(&Device::cpu().stream().unwrap()).unwrap();
+    /// ```
     #[inline(always)]
     pub fn private<T: Element, const N: usize>(&self, value: T) -> Private<T, N> {
         require_threads(
             const {
                 assert!(N >= 1 && N <= 1024, "a team has 1 to 1024 work items");
+                assert!(N * size_of::<T>() <= 256 << 10, "private values take at most 256 KB together; use scratch");
                 N
             },
         );
