@@ -4,6 +4,7 @@ mod allocations;
 mod arrays;
 mod atomics;
 mod boxes;
+mod caching;
 mod examples;
 mod faults;
 mod graphs;

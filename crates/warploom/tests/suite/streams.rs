@@ -4,9 +4,9 @@ use warploom::Result;
 use warploom::prelude::*;
 use warploom_testkit::on_every_device;
 
-use crate::assert_fails;
 use crate::launches::increment;
 use crate::reductions::value;
+use crate::{assert_fails, output_of};
 
 /// The length of an array and the number of rounds: enough to catch a race on a real GPU, and quick elsewhere.
 fn effort(stream: &Stream) -> (usize, usize) {
@@ -111,4 +111,20 @@ fn a_survey_covers_every_platform_and_its_names_select() {
     for finding in findings {
         assert_eq!(finding.name.parse::<Device>().ok(), finding.device.ok());
     }
+}
+
+/// Even a panic that is caught would end a program built with `panic = "abort"`.
+#[test]
+fn a_missing_driver_raises_no_panic() {
+    let Some((_, complaints)) = output_of(|| {
+        for name in ["cuda:99", "hip:99"] {
+            assert_fails(name.parse::<Device>(), &[&name[..3]]);
+        }
+        let stream = Device::cpu().stream()?;
+        assert_eq!(value(&Array::filled(3, 2, &stream)?).reduce(Sum, &stream)?.get()?, 6);
+        Ok(())
+    }) else {
+        return;
+    };
+    assert!(!complaints.contains("panicked"), "{complaints}");
 }
