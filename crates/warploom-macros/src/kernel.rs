@@ -160,7 +160,9 @@ fn body(
                 ::warploom::lang::tree_of(|| unsafe { #name::on_device::<#(#arguments),*>(#(#nevers),*) })()
             }
 
-            #[inline(always)]
+            // Unoptimised, each inlined copy would have its own locals on the stack.
+            #[cfg_attr(debug_assertions, inline)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             unsafe fn call<WarploomValues>(#index: Self::Index, #values: WarploomValues) -> Self::Output {
                 #unpacking
                 unsafe { #name::<#(#arguments),*>(#(#passed),*) }

@@ -58,7 +58,7 @@ impl<I: Element> Team<I> {
     ///
     /// The team then has `N` threads, unless it is [asked](crate::Launch::team_size) for more.
     ///
-    /// Together the values take at most 256 KB, which is a multiprocessor's registers and fits a CPU thread's stack:
+    /// Together the values take at most 128 KB, so that a CPU thread's stack holds them in a debug build too:
     ///
     /// ```compile_fail,E0080
     /// # use warploom::prelude::*;
@@ -73,7 +73,7 @@ impl<I: Element> Team<I> {
         require_threads(
             const {
                 assert!(N >= 1 && N <= 1024, "a team has 1 to 1024 work items");
-                assert!(N * size_of::<T>() <= 256 << 10, "private values take at most 256 KB together; use scratch");
+                assert!(N * size_of::<T>() <= 128 << 10, "private values take at most 128 KB together; use scratch");
                 N
             },
         );
