@@ -88,7 +88,8 @@ unsafe fn place_pairs<I: SparseIndex>(
         for target_row in geometry.rows.targets(row) {
             // `after` is one more than the stored column of the pair just before this one, or zero.
             let (mut rank, mut after) = (own_rank, left);
-            let feeding = geometry.rows.sources(target_row);
+            let (feeding, first_pair) =
+                (geometry.rows.sources(target_row), *pair_offsets.get_unchecked(target_row.to_usize()));
             let mut other = feeding.start;
             while other + one < feeding.end {
                 let is_above = other < row;
@@ -104,7 +105,7 @@ unsafe fn place_pairs<I: SparseIndex>(
                 other += one;
             }
             let reached = if after == zero { zero } else { geometry.columns.targets(after - one - base).end };
-            let pair = *pair_offsets.get_unchecked(target_row.to_usize()) + rank.to_usize();
+            let pair = first_pair + rank.to_usize();
             *sources.address_unchecked([pair]) = I::from_usize(slot);
             *fresh.address_unchecked([pair]) = I::from_u64((run.end - run.start.max(reached)).to_u64());
             *placements.address_unchecked([pair]) = Placement::new([row, column], [target_row, run.end], geometry);
