@@ -18,7 +18,7 @@ struct Overheads {
 }
 
 const CPU: Overheads = Overheads { launch: 4e3, block_row: 40.0, block: 4.0, narrowest_value: 6 };
-const GPU: Overheads = Overheads { launch: 8e6, block_row: 0.0, block: 1.0, narrowest_value: 6 };
+const GPU: Overheads = Overheads { launch: 8e6, block_row: 0.0, block: 1.0, narrowest_value: 5 };
 
 /// The products that are timed, after the one that compiles and warms.
 const TIMED_PRODUCTS: usize = 3;

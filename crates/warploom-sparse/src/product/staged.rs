@@ -37,6 +37,18 @@ fn each_round(rounds: u32, mut visit: impl FnMut(usize)) {
     }
 }
 
+/// Reads from the matrix. Only a thread with one step is done with a cache line at once: later steps need it to stay.
+///
+/// # Safety
+///
+/// `address` is inside one of the matrix's arrays.
+#[device]
+#[inline(always)]
+unsafe fn load<T: Number>(address: *const T, steps: u32) -> T {
+    // SAFETY: the caller's promise, and a product does not write its matrix.
+    unsafe { if steps == 1 { read_once(address) } else { *address } }
+}
+
 #[device]
 impl<T: Field, I: SparseIndex> Work<'_, T, I> {
     /// Writes one thread's partial sums, so that those of a row of the matrix lie together.
@@ -50,6 +62,7 @@ impl<T: Field, I: SparseIndex> Work<'_, T, I> {
         let ([rows, columns], [down, across], pattern) = (self.a.block_shape(), self.a.strides(), self.a.pattern());
         let (block, place) = (thread.id() as u32 / (band * lanes), thread.id() as u32 % (band * lanes));
         let (i, lane) = if across == 1 { (place / lanes, place % lanes) } else { (place % band, place / band) };
+        let steps = (columns as u32).div_ceil(lanes);
         // Past the last block, row or column a thread reads the last again, which is cheaper than a branch.
         let slot = |first: u32, round: usize| (first + round as u32 * blocks + block).min(self.task.slots - 1) as usize;
         let (row, first_slot) = ((self.top + i).min(rows as u32 - 1) as usize, self.task.first_slot);
@@ -58,23 +71,24 @@ impl<T: Field, I: SparseIndex> Work<'_, T, I> {
         unsafe {
             let load_columns = |first: u32| {
                 let (all, mut stored) = (pattern.stored_columns().as_ptr().add(first_slot), [I::ZERO; MOST_ROUNDS]);
-                each_round(rounds, |round| stored[round] = read_once(all.add(slot(first, round))));
+                each_round(rounds, |round| stored[round] = load(all.add(slot(first, round)), steps));
                 stored
             };
             let (mut first, mut stored) = (0, load_columns(0));
             loop {
                 let (next, mut sums) = (first + rounds * blocks, [T::Wide::ZERO; MOST_ROUNDS]);
                 let upcoming = if passes > 1 { load_columns(next) } else { stored };
-                for step in 0..(columns as u32).div_ceil(lanes) {
+                for step in 0..steps {
                     let is_column = ((step + 1) * lanes <= columns as u32) | (step * lanes + lane < columns as u32);
                     let j = if is_column { step as usize * lanes as usize + lane as usize } else { 0 };
                     let own = self.a.values().as_ptr().add(first_slot * rows * columns + row * down + j * across);
                     let (mut values, mut factors) = ([T::ZERO; MOST_ROUNDS], [T::ZERO; MOST_ROUNDS]);
                     each_round(rounds, |round| {
-                        values[round] = read_once(own.add(slot(first, round) * (rows * columns)));
+                        values[round] = load(own.add(slot(first, round) * (rows * columns)), steps);
                     });
-                    if step == 0 {
+                    if (passes == 1) & (step == 0) {
                         // Without it the compiler reads x early, and the values wait behind that for the columns.
+                        // With more passes they have the columns in hand, and a barrier in each would only slow them.
                         thread.barrier();
                     }
                     let column = |round: usize| pattern.without_base(stored[round]) * columns + j;
