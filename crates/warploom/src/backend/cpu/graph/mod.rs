@@ -23,6 +23,8 @@ const SLOW_NODE: f32 = 3_000.0;
 const PIECE: f32 = 4_000.0;
 /// Into how many tasks a long level is cut for each thread, so that one that is held up does not hold up the rest.
 const TASKS_PER_THREAD: usize = 4;
+/// Sharing out levels must take less than this much of one thread's time, so that noise does not decide for it.
+const CLEAR_GAIN: f32 = 0.8;
 /// A graph that has run this long on one thread can afford to wake the others.
 const WORTH_THREADS: f32 = 100_000.0;
 /// How much longer each run of nodes is than the last, between looks at the clock in a kernel's first launch.
@@ -144,7 +146,7 @@ impl HostGraph {
         {
             history.alone = in_order::run(self, &[], run)? / nodes;
             history.shared = nanoseconds_since(start) / nodes;
-        } else if alone * nodes >= WORTH_THREADS.max(2.0 * PIECE * depth) && (shared < alone) != is_trial {
+        } else if alone * nodes >= WORTH_THREADS.max(2.0 * PIECE * depth) && (shared < CLEAR_GAIN * alone) != is_trial {
             self.run_by_level((PIECE / alone).ceil() as usize, run)?;
             history.shared = nanoseconds_since(start) / nodes;
         } else {
