@@ -118,6 +118,13 @@ def test_read_only_arrays_are_read():
     assert y.tolist() == [3, 4, 5]
 
 
+def test_jax_arrays_are_read_but_never_written():
+    x = pytest.importorskip("jax.numpy").arange(3.0)
+    with pytest.raises(ValueError, match="`x` is read-only"):
+        warploom.scal(2, x)
+    assert warploom.dot(x, x) == 5
+
+
 def test_refusals_leave_the_data_untouched():
     x = np.ones(4)
     frozen, repeated = x.view(), np.lib.stride_tricks.as_strided(x, (4,), (0,))

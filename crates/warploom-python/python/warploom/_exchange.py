@@ -1,10 +1,12 @@
 """Gets DLPack capsules from array libraries, in the order of their streams."""
 
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
 # DLPack's numbers for kinds of memory.
 CUDA, ROCM, CUDA_MANAGED = 2, 10, 13
+GPUS = CUDA, ROCM, CUDA_MANAGED
 # Only these are known to mean their memory to be written. JAX, for one, does not, but never says so in a capsule.
 MUTABLE = {"numpy": "ndarray", "torch": "Tensor", "cupy": "ndarray"}
 
@@ -47,6 +49,15 @@ def _current_stream(library: str | None, ordinal: int) -> tuple[int, object]:
     return 0, None
 
 
+def _selected(library: str | None, memory: int, ordinal: int) -> AbstractContextManager[object]:
+    """Makes an array's GPU the current one, which is the only one that these libraries export from in order."""
+    if memory not in GPUS or library is None:
+        return nullcontext()
+    cuda = sys.modules[library].cuda
+    selection: AbstractContextManager[object] = cuda.device(ordinal) if library == "torch" else cuda.Device(ordinal)
+    return selection
+
+
 def _capsule(name: str, array: Any, version: tuple[int, int], stream: int | None) -> object:
     try:
         try:
@@ -66,7 +77,7 @@ def export(arguments: list[tuple[str, Any, bool]], version: tuple[int, int]) -> 
     devices = [array.__dlpack_device__() for _, array, _ in arguments]
     memory, ordinal = devices[-1]
     handle, owner, stream = 0, None, None
-    if memory in (CUDA, ROCM, CUDA_MANAGED):
+    if memory in GPUS:
         handle, owner = _current_stream(libraries[-1], ordinal)
         # The protocol calls CUDA's default stream 1.
         stream = handle if memory == ROCM else handle or 1
@@ -74,8 +85,9 @@ def export(arguments: list[tuple[str, Any, bool]], version: tuple[int, int]) -> 
     capsules = []
     for (name, array, is_written), library, device in zip(arguments, libraries, devices):
         # An array on another device is refused once its capsule is read.
-        is_beside = device[0] in (CUDA, ROCM, CUDA_MANAGED) and device[1] == ordinal
-        capsules.append(_capsule(name, array, version, stream if is_beside else None))
+        is_beside = device[0] in GPUS and device[1] == ordinal
+        with _selected(library, *device):
+            capsules.append(_capsule(name, array, version, stream if is_beside else None))
         if is_written and library == "torch" and not array.is_inference():
             # So that a backward pass that saved the old values fails, as after any other change in place.
             sys.modules["torch"].autograd.graph.increment_version(array)
