@@ -1,0 +1,5 @@
+//! The vector operations of SUNDIALS' solvers.
+
+pub mod fused;
+mod operands;
+pub mod standard;
