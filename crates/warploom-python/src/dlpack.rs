@@ -100,17 +100,19 @@ impl Tensor {
             other => return Err(PyBufferError::new_err(format!("`{name}` is on the unknown DLPack device {other}"))),
         };
         let mut axes = vec![Axis { extent: 0, stride: 0 }; tensor.rank.max(0) as usize];
-        let mut packed = 1_isize;
+        let (element_size, mut packed) = (isize::from(tensor.bits / 8), 1_isize);
         for (number, axis) in axes.iter_mut().enumerate().rev() {
             // SAFETY: there is an extent for each axis, and a stride unless the array is packed.
             unsafe {
                 axis.extent = *tensor.shape.add(number) as usize;
                 axis.stride = if tensor.strides.is_null() { packed } else { *tensor.strides.add(number) as isize };
             }
+            // CuPy divides a negative stride in bytes as if it were unsigned. Going back to bytes restores the sign.
+            axis.stride = axis.stride.wrapping_mul(element_size) / element_size;
             packed = packed.wrapping_mul(axis.extent as isize);
         }
         let address = tensor.data.expose_provenance().wrapping_add(tensor.byte_offset as usize);
-        let layout = Layout { address, element_size: usize::from(tensor.bits / 8), axes };
+        let layout = Layout { address, element_size: element_size as usize, axes };
         let is_writable = flags & (READ_ONLY | IS_COPIED) == 0;
         Ok(Self { name, kind, location, layout, is_writable, _capsule: capsule.unbind() })
     }

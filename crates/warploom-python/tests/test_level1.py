@@ -1,5 +1,7 @@
 """Level 1 against NumPy, on every layout, and its refusals."""
 
+import ctypes
+
 import numpy as np
 import pytest
 import warploom
@@ -116,6 +118,20 @@ def test_read_only_arrays_are_read():
     warploom.axpy(1, np.frombuffer(np.ones(3).tobytes()), y)
     warploom.axpy(1, Foreign(np.arange(3.0)), y)
     assert y.tolist() == [3, 4, 5]
+
+
+def test_a_negative_stride_as_cupy_exports_it():
+    class Unsigned(Foreign):
+        def __dlpack__(self, stream=None):
+            capsule, contents = super().__dlpack__(stream), ctypes.pythonapi.PyCapsule_GetPointer
+            contents.restype = ctypes.POINTER(ctypes.POINTER(ctypes.c_int64))
+            strides = contents(ctypes.py_object(capsule), b"dltensor")[4]
+            assert strides[0] == -1
+            strides[0] = (2**64 - 8) // 8
+            return capsule
+
+    x = np.arange(4.0)
+    assert warploom.axpy(10, Unsigned(x[::-1]), x).tolist() == [30, 21, 12, 3]
 
 
 def test_jax_arrays_are_read_but_never_written():
