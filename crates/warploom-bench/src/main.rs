@@ -27,10 +27,10 @@ mod prelude {
 #[derive(Parser)]
 #[command(version)]
 struct Options {
-    /// The groups to run [default: all]
+    /// The groups to run; by default, all
     #[arg(value_name = "GROUP", value_parser = PossibleValuesParser::new(groups::ALL.iter().map(|group| group.0)))]
     groups: Vec<String>,
-    /// cpu, cuda[:N] or hip[:N] [default: the best]
+    /// `cpu`, `cuda:N` or `hip:N`; by default, the best
     #[arg(long)]
     device: Option<String>,
     /// Print one JSON object a line instead of a table
