@@ -42,7 +42,7 @@ fn examine<T: Field, I: SparseIndex>(#[index] row: usize, a: MatrixView<T, I>) -
     let kind = (if is_symmetric { 0 } else { UNSYMMETRIC })
         | (if diagonal.re() > T::Real::ZERO { 0 } else { NOT_POSITIVE })
         | (if diagonal.re() < T::Real::ZERO { 0 } else { NOT_NEGATIVE });
-    let if_empty = if largest == T::Real::ZERO { row } else { NO_ROW };
+    let if_empty = if is_finite && largest == T::Real::ZERO { row } else { NO_ROW };
     (kind, (diagonal == T::ZERO) as usize, if_empty, if is_finite { NO_ROW } else { row })
 }
 

@@ -202,7 +202,7 @@ fn explain(outcome: Outcome, survey: &Survey, arguments: &Arguments) -> String {
     let advice = match (outcome.stop, survey.empty_row, survey.zero_diagonals) {
         (_, Some(row), _) => format!("Row {} is all zero, so the matrix is singular", row + 1),
         (Stop::IterationLimit, ..) => "Raise --max-iterations".into(),
-        (Stop::Rounding, ..) => "Loosen --tol".into(),
+        (Stop::Rounding, ..) if outcome.residual < 1e-4 => "Loosen --tol".into(),
         _ if is_forced => "Without --method and --preconditioner, others are tried".into(),
         (.., 0) => "The matrix may be singular or too ill-conditioned for these methods; try a direct solver".into(),
         (.., zeros) => format!(

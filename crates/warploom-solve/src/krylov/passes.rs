@@ -19,9 +19,11 @@ pub(crate) enum Patience {
 }
 
 impl Patience {
-    /// What a pass must multiply the true residual by, at most, to earn another.
-    fn worthwhile_factor(self) -> f64 {
-        if self == Self::Full { 0.999 } else { 0.9 }
+    /// What a pass must multiply the true residual by, at most, to earn another. A long pass must gain more, or
+    /// GMRES would creep for minutes on a singular matrix.
+    fn worthwhile_factor(self, steps: usize) -> f64 {
+        let for_its_length = 0.999_f64.powf(steps.saturating_sub(100) as f64).max(0.5);
+        for_its_length.min(if self == Self::Full { 0.999 } else { 0.9 })
     }
 }
 
@@ -87,7 +89,7 @@ impl<'s, 'a, T: Value> Passes<'s, 'a, T> {
                 self.outcome.residual = after;
             }
             let may_go_on = !matches!(stop, Stop::IterationLimit | Stop::Indefinite);
-            if !(after <= tolerance || (may_go_on && after <= before * self.patience.worthwhile_factor())) {
+            if !(after <= tolerance || (may_go_on && after <= before * self.patience.worthwhile_factor(steps))) {
                 return Ok(Outcome {
                     stop: if stop == Stop::Converged { Stop::Rounding } else { stop },
                     ..self.outcome

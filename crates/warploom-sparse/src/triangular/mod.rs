@@ -125,7 +125,8 @@ const NO_ROW: usize = usize::MAX;
 /// Refuses a factorisation that has a bad pivot in a row, which is counted from zero.
 fn check_pivot<I: SparseIndex>(row: usize, pattern: &Pattern<I>, job: &str) -> Result<()> {
     if row != NO_ROW {
-        refuse!("{job} fails: the pivot in row {} is zero, missing or not finite", row + pattern.base().offset());
+        let base = pattern.base().offset();
+        refuse!("{job} fails: the pivot in row {} is zero, missing or not finite (rows count from {base})", row + base);
     }
     Ok(())
 }
