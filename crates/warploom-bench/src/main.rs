@@ -42,6 +42,9 @@ struct Options {
     /// Seeds the data and the odd sizes
     #[arg(long, default_value_t = 1)]
     seed: u64,
+    /// Run each case this many times, and keep Warploom's best median and each peer's; for a machine that is shared
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    rounds: u32,
     /// Use tiny sizes, to check that everything runs
     #[arg(long)]
     quick: bool,

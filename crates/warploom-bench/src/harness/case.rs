@@ -24,6 +24,17 @@ pub(super) struct Row {
     pub in_means: bool,
 }
 
+impl Row {
+    /// Takes each time from whichever of two runs of a case had the better median.
+    pub fn or_faster(mut self, other: &Self) -> Self {
+        let peers = self.peers.iter_mut().zip(&other.peers).map(|(own, other)| (&mut own.time, other.time));
+        for (own, other) in peers.chain([(&mut self.time, other.time)]) {
+            *own = if other.median < own.median { other } else { *own };
+        }
+        self
+    }
+}
+
 /// A case that is running. It checks its result, and then times itself and its peers.
 pub struct Case<'a> {
     bench: &'a Bench,

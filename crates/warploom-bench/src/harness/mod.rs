@@ -29,6 +29,7 @@ pub struct Bench {
     stream: Stream,
     filters: Vec<String>,
     seed: u64,
+    rounds: u32,
     quick: bool,
     report: Report,
     /// Of the current group.
@@ -44,8 +45,8 @@ impl Bench {
         let quick = options.quick || device.to_string().starts_with("emulated");
         let ceiling = if options.no_ceiling { f64::NAN } else { ceiling::measure(&stream, quick)? };
         let report = Report::new(&device, ceiling, options.json);
-        let (filters, seed) = (options.cases.clone(), options.seed);
-        Ok(Self { stream, filters, seed, quick, report, rows: RefCell::default(), started: 0.into(), failed: 0.into() })
+        let (filters, seed, rounds) = (options.cases.clone(), options.seed, options.rounds);
+        Ok(Self { stream, filters, seed, rounds, quick, report, rows: RefCell::default(), started: 0.into(), failed: 0.into() })
     }
 
     pub(crate) fn run_group(&mut self, name: &'static str, group: Group) {
@@ -96,15 +97,18 @@ impl Bench {
     }
 
     /// Runs a case, unless it is filtered out, and prints its row. A failure is reported, and the run goes on.
-    pub fn case(&self, name: impl AsRef<str>, body: impl FnOnce(&mut Case<'_>) -> Result<()>) {
+    pub fn case(&self, name: impl AsRef<str>, mut body: impl FnMut(&mut Case<'_>) -> Result<()>) {
         let name = name.as_ref();
         if !self.wants(name) {
             return;
         }
         self.started.update(|count| count + 1);
-        let mut case = Case::new(self, name);
-        let (outcome, settled) = (body(&mut case), self.stream.synchronize());
-        match outcome.and(settled.map_err(Into::into)).and_then(|()| case.finish()) {
+        let mut round = || {
+            let mut case = Case::new(self, name);
+            let (outcome, settled) = (body(&mut case), self.stream.synchronize());
+            outcome.and(settled.map_err(Into::into)).and_then(|()| case.finish())
+        };
+        match round().and_then(|first| (1..self.rounds).try_fold(first, |best, _| Ok(best.or_faster(&round()?)))) {
             Ok(row) => {
                 self.report.row(&row, self.rows.borrow().is_empty());
                 self.rows.borrow_mut().push(row);

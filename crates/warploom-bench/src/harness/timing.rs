@@ -13,7 +13,7 @@ const SHORTEST_SAMPLE: Duration = Duration::from_micros(400);
 /// For all samples together.
 const BUDGET: Duration = Duration::from_millis(30);
 /// A CPU shares its cores and memory with other programs, so it needs longer to give a steady median.
-const CPU_BUDGET: Duration = Duration::from_millis(150);
+const CPU_BUDGET: Duration = Duration::from_millis(50);
 const FEWEST_SAMPLES: usize = 3;
 
 /// Microseconds a call.

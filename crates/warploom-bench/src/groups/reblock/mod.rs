@@ -100,7 +100,7 @@ impl Group<'_> {
         prefix: &str,
         family: Family,
         [from, to]: [BlockShape; 2],
-        compare: impl FnOnce(&mut Case, &BlockMatrix<T>, &BlockMatrix<T>) -> Result<()>,
+        compare: impl Fn(&mut Case, &BlockMatrix<T>, &BlockMatrix<T>) -> Result<()>,
     ) {
         let (bench, stream) = (self.bench, self.bench.stream());
         bench.case(format!("{prefix}{}, {from} to {to}", family.name(bench)), |case| {
