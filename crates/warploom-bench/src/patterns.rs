@@ -35,7 +35,7 @@ impl Family {
     pub fn rows(self, bench: &Bench) -> Rows {
         let (order, mut random) = (bench.size(500_000, 62_500, 60), bench.random(&self.name(bench)));
         match self {
-            Self::Stencil(side) => stencil(stencil_side(side, bench)),
+            Self::Stencil(side) => Rows::stencil(stencil_side(side, bench)),
             Self::Uniform => random_rows(order, &mut random, |_| 16),
             Self::PowerLaw => {
                 random_rows(order, &mut random, |random| (3.0 / random.unit().powf(1.0 / 1.2)).min(20_000.0) as usize)
@@ -54,6 +54,18 @@ impl Rows {
         Ok(BlockMatrix::new(pattern, Order::RowMajor, values)?)
     }
 
+    /// The 27-point stencil on a cube.
+    pub fn stencil(side: usize) -> Self {
+        let around = |at: usize| at.saturating_sub(1)..side.min(at + 2);
+        Self::build(side.pow(3), |row, columns| {
+            for z in around(row / side / side) {
+                for y in around(row / side % side) {
+                    columns.extend(around(row % side).map(|x| ((z * side + y) * side + x) as i32));
+                }
+            }
+        })
+    }
+
     fn build(order: usize, mut append_row: impl FnMut(usize, &mut Vec<i32>)) -> Self {
         let (mut offsets, mut columns) = (vec![0], Vec::new());
         for row in 0..order {
@@ -66,17 +78,6 @@ impl Rows {
 
 fn stencil_side(side: usize, bench: &Bench) -> usize {
     bench.size(side, side / 2, side / 20)
-}
-
-fn stencil(side: usize) -> Rows {
-    let around = |at: usize| at.saturating_sub(1)..side.min(at + 2);
-    Rows::build(side.pow(3), |row, columns| {
-        for z in around(row / side / side) {
-            for y in around(row / side % side) {
-                columns.extend(around(row % side).map(|x| ((z * side + y) * side + x) as i32));
-            }
-        }
-    })
 }
 
 fn random_rows(order: usize, random: &mut Random, length: impl Fn(&mut Random) -> usize) -> Rows {

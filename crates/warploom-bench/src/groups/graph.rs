@@ -65,6 +65,18 @@ impl Lists {
         &self.nodes[self.offsets[node] as usize..self.offsets[node + 1] as usize]
     }
 
+    /// The graph of which these are the successors.
+    fn graph(&self, stream: &Stream) -> warploom::Result<WorkGraph> {
+        WorkGraph::from_successors(&self.offsets, &self.nodes, stream)
+    }
+
+    /// Each node's depth, if these are the predecessors.
+    fn depths(&self) -> Vec<u32> {
+        let mut depths = vec![0; self.len()];
+        serial::<false>(self, &mut depths, 0);
+        depths
+    }
+
     fn reversed(&self) -> Self {
         let mut lists = vec![Vec::new(); self.len()];
         (0..self.len()).for_each(|node| self.of(node).iter().for_each(|&other| lists[other as usize].push(node)));
@@ -109,48 +121,61 @@ pub fn run(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
+/// Times a run of about so many nodes in random layers, or else their analysis.
+pub fn layered(bench: &Bench, case: &mut Case<'_>, nodes: usize, analyses: bool) -> Result<()> {
+    let count = (nodes as f64).cbrt().round() as usize;
+    let successors = layers(count, nodes / count, bench.random("layers"));
+    if analyses { time_analysis(bench, case, &successors) } else { time_run::<false>(bench, case, &successors) }
+}
+
 /// Only the graphs that have a figure for Kokkos count in the means.
 fn measure<const UNEVEN: bool>(bench: &Bench, name: &str, successors: &Lists, kokkos_us: Option<f64>) {
-    let (stream, nodes, zero) = (bench.stream(), successors.len(), std::hint::black_box(0));
-    let (predecessors, mut expected) = (successors.reversed(), vec![0; nodes]);
-    serial::<UNEVEN>(&predecessors, &mut expected, zero);
-    let build = || WorkGraph::from_successors(&successors.offsets, &successors.nodes, stream);
-
+    let (stream, zero) = (bench.stream(), std::hint::black_box(0));
     bench.case(name, |case| {
-        let (graph, mut depths) = (build()?, Array::zeros(nodes, stream)?);
-        pass_depth::<UNEVEN>(&mut depths, zero).over_graph(&graph).run(stream)?;
-        ensure!(depths.to_vec(stream)? == expected, "some depths are wrong");
-        case.time(|| pass_depth::<UNEVEN>(&mut depths, zero).over_graph(&graph).run(stream))?;
-        case.note("depth", graph.depth());
-        case.note("width", graph.width());
+        time_run::<UNEVEN>(bench, case, successors)?;
         match kokkos_us {
             Some(microseconds) => case.stated_us("Kokkos", microseconds),
             None => case.exclude_from_means(),
         }
-        if bench.is_cpu() {
-            let depths = depths.as_mut_slice()?;
-            case.peer("serial loop", || {
-                serial::<UNEVEN>(&predecessors, depths, zero);
-                anyhow::Ok(())
-            })?;
-            let spawning = Spawning::<UNEVEN>::new(successors, &predecessors, zero);
-            case.peer("rayon spawn", || spawning.run(&expected))?;
-        }
         Ok(())
     });
     bench.case(format!("{name}, by rows"), |case| {
-        let (graph, mut depths) = (build()?, Array::zeros([nodes, 1], stream)?);
+        let (graph, mut depths) = (successors.graph(stream)?, Array::zeros([successors.len(), 1], stream)?);
         pass_row::<UNEVEN>(&mut depths, zero).over_graph(&graph).run(stream)?;
-        ensure!(depths.to_vec(stream)? == expected, "some depths are wrong");
+        ensure!(depths.to_vec(stream)? == successors.reversed().depths(), "some depths are wrong");
         case.exclude_from_means();
         case.time(|| pass_row::<UNEVEN>(&mut depths, zero).over_graph(&graph).run(stream))
     });
-    bench.case(format!("{name}, analysis"), |case| {
-        let offsets = Array::from_slice(&successors.offsets, stream)?;
-        let lists = Array::from_slice(&successors.nodes, stream)?;
-        case.exclude_from_means();
-        case.time_on_host(|| WorkGraph::from_successors(&offsets, &lists, stream))
-    });
+    bench.case(format!("{name}, analysis"), |case| time_analysis(bench, case, successors));
+}
+
+fn time_run<const UNEVEN: bool>(bench: &Bench, case: &mut Case<'_>, successors: &Lists) -> Result<()> {
+    let (stream, predecessors, zero) = (bench.stream(), successors.reversed(), std::hint::black_box(0));
+    let (graph, expected) = (successors.graph(stream)?, predecessors.depths());
+    let mut depths = Array::zeros(successors.len(), stream)?;
+    pass_depth::<UNEVEN>(&mut depths, zero).over_graph(&graph).run(stream)?;
+    ensure!(depths.to_vec(stream)? == expected, "some depths are wrong");
+    case.time(|| pass_depth::<UNEVEN>(&mut depths, zero).over_graph(&graph).run(stream))?;
+    case.note("depth", graph.depth());
+    case.note("width", graph.width());
+    if bench.is_cpu() {
+        let depths = depths.as_mut_slice()?;
+        case.peer("serial loop", || {
+            serial::<UNEVEN>(&predecessors, depths, zero);
+            anyhow::Ok(())
+        })?;
+        let spawning = Spawning::<UNEVEN>::new(successors, &predecessors, zero);
+        case.peer("rayon spawn", || spawning.run(&expected))?;
+    }
+    Ok(())
+}
+
+fn time_analysis(bench: &Bench, case: &mut Case<'_>, successors: &Lists) -> Result<()> {
+    let stream = bench.stream();
+    let offsets = Array::from_slice(&successors.offsets, stream)?;
+    let lists = Array::from_slice(&successors.nodes, stream)?;
+    case.exclude_from_means();
+    case.time_on_host(|| WorkGraph::from_successors(&offsets, &lists, stream))
 }
 
 /// The nodes' own order is a topological one.

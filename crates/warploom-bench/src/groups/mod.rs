@@ -14,6 +14,8 @@ mod latency;
 mod reblock;
 #[cfg(any(feature = "box", feature = "sort"))]
 mod scan;
+#[cfg(feature = "sizes")]
+mod sizes;
 #[cfg(feature = "solve")]
 mod solve;
 #[cfg(feature = "sort")]
@@ -54,4 +56,6 @@ pub const ALL: &[(&str, Group)] = &[
     ("spmv", spmv::run),
     #[cfg(feature = "teams")]
     ("teams", teams::run),
+    #[cfg(feature = "sizes")]
+    ("sizes", sizes::run),
 ];

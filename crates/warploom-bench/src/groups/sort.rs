@@ -12,7 +12,7 @@ use crate::prelude::*;
 
 /// A key that PyTorch has too.
 #[device]
-trait Key: SortKey + Ordered {
+pub trait Key: SortKey + Ordered {
     const TORCH: KeyType;
 
     fn random(position: u64) -> Self;
@@ -71,7 +71,8 @@ fn is_positive(x: &f64) -> bool {
     *x > 0.0
 }
 
-fn pairs<K: Key>(bench: &Bench, case: &mut Case<'_>, count: usize, cub: &torch::Times) -> Result<()> {
+/// Checks and times a sort, beside CUB if it has been timed on that case.
+pub fn pairs<K: Key>(bench: &Bench, case: &mut Case<'_>, count: usize, cub: &torch::Times) -> Result<()> {
     let stream = bench.stream();
     let (mut original, mut keys) = (Array::<K>::zeros(count, stream)?, Array::<K>::zeros(count, stream)?);
     let mut sources = Array::zeros(count, stream)?;
@@ -99,7 +100,8 @@ fn pairs<K: Key>(bench: &Bench, case: &mut Case<'_>, count: usize, cub: &torch::
     Ok(())
 }
 
-fn selection(bench: &Bench, case: &mut Case<'_>, count: usize) -> Result<()> {
+/// Checks and times keeping the positive half of a vector.
+pub fn selection(bench: &Bench, case: &mut Case<'_>, count: usize) -> Result<()> {
     let stream = bench.stream();
     let (x, mut kept) = (bench.random_array::<f64, 1>([count], 1)?, Array::zeros(count, stream)?);
     let found = is_positive(&x).select(&x, &mut kept, stream)?.get()?;

@@ -119,23 +119,38 @@ impl Group<'_> {
         block: &str,
         variant: Variant,
     ) -> Result<(BlockMatrix<T>, Array<T>)> {
-        let (bench, stream) = (self.bench, self.bench.stream());
+        let bench = self.bench;
         self.rows.take_if(|rows| rows.0 != family);
         let rows = &self.rows.get_or_insert_with(|| (family, family.rows(bench))).1;
-        let (pattern, values) = rows.matrix::<T>(block.parse()?, bench)?.into_parts();
-        let layout = if variant == Variant::ColumnMajor { Order::ColumnMajor } else { Order::RowMajor };
-        let a = BlockMatrix::new(pattern, layout, values)?;
-        let x = bench.random_array::<T, 1>([a.shape()[1]], 2)?;
-        let (mut y, mut dot) =
-            (Array::filled(a.shape()[0], f64::NAN.convert(), stream)?, Scalar::new(T::ZERO, stream)?);
-        let mut multiply = |y: &mut Array<T>| match variant {
-            Variant::WithDot => a.multiply_and_dot(&x, y, &x, &mut dot, stream),
-            _ => a.multiply(T::ONE, &x, T::ZERO, y, stream),
-        };
-        multiply(&mut y)?;
-        check_product(&a, &x, &y, stream)?;
-        case.bytes(a.product_bytes() + size_of::<T>() * (x.len() + y.len()));
-        case.time(|| multiply(&mut y))?;
-        Ok((a, x))
+        time(bench, case, rows, block, variant)
     }
+}
+
+/// Checks and times a product in 3x3 blocks.
+pub fn product(bench: &Bench, case: &mut Case, rows: &Rows) -> Result<()> {
+    time::<f64>(bench, case, rows, "3x3", Variant::Plain).map(drop)
+}
+
+fn time<T: Field>(
+    bench: &Bench,
+    case: &mut Case,
+    rows: &Rows,
+    block: &str,
+    variant: Variant,
+) -> Result<(BlockMatrix<T>, Array<T>)> {
+    let stream = bench.stream();
+    let (pattern, values) = rows.matrix::<T>(block.parse()?, bench)?.into_parts();
+    let layout = if variant == Variant::ColumnMajor { Order::ColumnMajor } else { Order::RowMajor };
+    let a = BlockMatrix::new(pattern, layout, values)?;
+    let x = bench.random_array::<T, 1>([a.shape()[1]], 2)?;
+    let (mut y, mut dot) = (Array::filled(a.shape()[0], f64::NAN.convert(), stream)?, Scalar::new(T::ZERO, stream)?);
+    let mut multiply = |y: &mut Array<T>| match variant {
+        Variant::WithDot => a.multiply_and_dot(&x, y, &x, &mut dot, stream),
+        _ => a.multiply(T::ONE, &x, T::ZERO, y, stream),
+    };
+    multiply(&mut y)?;
+    check_product(&a, &x, &y, stream)?;
+    case.bytes(a.product_bytes() + size_of::<T>() * (x.len() + y.len()));
+    case.time(|| multiply(&mut y))?;
+    Ok((a, x))
 }

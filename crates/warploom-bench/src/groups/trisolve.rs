@@ -1,5 +1,7 @@
 //! Solves with lower triangles, beside cuSPARSE's SpSV or, on the CPU, a serial loop.
 
+use std::cell::LazyCell;
+
 use warploom_sparse::{BlockMatrix, BlockShape, Diagonal, Format, Ilu0, Triangle, TriangularSolver};
 
 use crate::patterns::{Family, Rows};
@@ -26,6 +28,14 @@ impl Lower {
         Self { rows: Rows { offsets, columns }, values }
     }
 
+    /// The matrix on the run's device, and a right-hand side.
+    fn system(&self, bench: &Bench) -> Result<(BlockMatrix<f64>, Array<f64>)> {
+        let Rows { offsets, columns } = &self.rows;
+        let order = offsets.len() - 1;
+        let a = BlockMatrix::from_slices([order; 2], Format::CSR, offsets, columns, &self.values, bench.stream())?;
+        Ok((a, bench.random_array([order], 2)?))
+    }
+
     fn solve(&self, b: &[f64], x: &mut [f64]) {
         for (row, bounds) in self.rows.offsets.windows(2).enumerate() {
             let (start, diagonal) = (bounds[0] as usize, bounds[1] as usize - 1);
@@ -40,56 +50,61 @@ pub fn run(bench: &Bench) -> Result<()> {
     let odd = Family::Stencil(bench.random("odd stencil").odd(41..80));
     for (family, is_target) in [(Family::Stencil(100), true), (Family::PowerLaw, true), (odd, false)] {
         let name = family.name(bench);
-        let names = [format!("{name}, solve"), format!("{name}, analysis")];
-        if names.iter().any(|name| bench.wants(name)) {
-            measure(bench, &names, &Lower::new(&family.rows(bench), bench), is_target)?;
-        }
+        let lower = LazyCell::new(|| Lower::new(&family.rows(bench), bench));
+        bench.case(format!("{name}, solve"), |case| {
+            if !is_target {
+                case.exclude_from_means();
+            }
+            time_solve(bench, case, &lower)
+        });
+        bench.case(format!("{name}, analysis"), |case| time_analysis(bench, case, &lower));
     }
     factorise(bench, Family::Stencil(100), 1);
     factorise(bench, Family::Stencil(40), 3);
     Ok(())
 }
 
-fn measure(bench: &Bench, [solve, analysis]: &[String; 2], lower: &Lower, is_target: bool) -> Result<()> {
-    let (stream, Rows { offsets, columns }) = (bench.stream(), &lower.rows);
-    let order = offsets.len() - 1;
-    let a = BlockMatrix::from_slices([order; 2], Format::CSR, offsets, columns, &lower.values, stream)?;
-    let (b, mut x) = (bench.random_array::<f64, 1>([order], 2)?, Array::zeros(order, stream)?);
-    let (host_b, mut expected) = (b.to_vec(stream)?, vec![0.0; order]);
-    lower.solve(&host_b, &mut expected);
-    let analyse = || TriangularSolver::new(a.pattern(), Triangle::Lower, Diagonal::Stored, stream);
-    let cusparse = Cusparse::open(bench)?;
-    let mut peer = cusparse.as_ref().map(|cusparse| cusparse.lower_solver(&a, &b, stream)).transpose()?;
+/// Checks and times a solve with the lower triangle of a pattern.
+pub fn lower(bench: &Bench, case: &mut Case<'_>, full: &Rows) -> Result<()> {
+    time_solve(bench, case, &Lower::new(full, bench))
+}
 
-    bench.case(solve, |case| {
-        let solver = analyse()?;
-        solver.solve(&a, &b, &mut x, stream)?;
-        check_solution(&x.to_vec(stream)?, &expected)?;
-        case.bytes(12 * columns.len() + 20 * order);
-        case.time(|| solver.solve(&a, &b, &mut x, stream))?;
-        case.note("depth", solver.graph().depth());
-        if !is_target {
-            case.exclude_from_means();
-        }
-        if let Some(peer) = &mut peer {
-            peer.analyse()?;
-            case.peer("cuSPARSE", || peer.solve())?;
-            check_solution(&peer.solution().to_vec(stream)?, &expected).context("in cuSPARSE")?;
-        } else if bench.is_cpu() {
-            let x = x.as_mut_slice()?;
-            case.peer("serial loop", || {
-                lower.solve(&host_b, x);
-                anyhow::Ok(())
-            })?;
-        }
-        Ok(())
-    });
-    bench.case(analysis, |case| {
-        case.exclude_from_means();
-        case.time_on_host(analyse)?;
-        peer.as_mut().map_or(Ok(()), |peer| case.peer_on_host("cuSPARSE", || peer.analyse()))
-    });
+fn analyse(a: &BlockMatrix<f64>, stream: &Stream) -> warploom::Result<TriangularSolver> {
+    TriangularSolver::new(a.pattern(), Triangle::Lower, Diagonal::Stored, stream)
+}
+
+fn time_solve(bench: &Bench, case: &mut Case<'_>, lower: &Lower) -> Result<()> {
+    let (stream, (a, b)) = (bench.stream(), lower.system(bench)?);
+    let (solver, mut x) = (analyse(&a, stream)?, Array::zeros(b.len(), stream)?);
+    let (host_b, mut expected) = (b.to_vec(stream)?, vec![0.0; b.len()]);
+    lower.solve(&host_b, &mut expected);
+    solver.solve(&a, &b, &mut x, stream)?;
+    check_solution(&x.to_vec(stream)?, &expected)?;
+    case.bytes(12 * lower.values.len() + 20 * b.len());
+    case.time(|| solver.solve(&a, &b, &mut x, stream))?;
+    case.note("depth", solver.graph().depth());
+    if let Some(cusparse) = Cusparse::open(bench)? {
+        let mut peer = cusparse.lower_solver(&a, &b, stream)?;
+        peer.analyse()?;
+        case.peer("cuSPARSE", || peer.solve())?;
+        check_solution(&peer.solution().to_vec(stream)?, &expected).context("in cuSPARSE")?;
+    } else if bench.is_cpu() {
+        let x = x.as_mut_slice()?;
+        case.peer("serial loop", || {
+            lower.solve(&host_b, x);
+            anyhow::Ok(())
+        })?;
+    }
     Ok(())
+}
+
+fn time_analysis(bench: &Bench, case: &mut Case<'_>, lower: &Lower) -> Result<()> {
+    let (stream, (a, b)) = (bench.stream(), lower.system(bench)?);
+    case.exclude_from_means();
+    case.time_on_host(|| analyse(&a, stream))?;
+    let Some(cusparse) = Cusparse::open(bench)? else { return Ok(()) };
+    let mut peer = cusparse.lower_solver(&a, &b, stream)?;
+    case.peer_on_host("cuSPARSE", || peer.analyse())
 }
 
 /// Solutions are about 1 in size.

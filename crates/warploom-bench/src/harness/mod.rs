@@ -46,7 +46,17 @@ impl Bench {
         let ceiling = if options.no_ceiling { f64::NAN } else { ceiling::measure(&stream, quick)? };
         let report = Report::new(&device, ceiling, options.json);
         let (filters, seed, rounds) = (options.cases.clone(), options.seed, options.rounds);
-        Ok(Self { stream, filters, seed, rounds, quick, report, rows: RefCell::default(), started: 0.into(), failed: 0.into() })
+        Ok(Self {
+            stream,
+            filters,
+            seed,
+            rounds,
+            quick,
+            report,
+            rows: RefCell::default(),
+            started: 0.into(),
+            failed: 0.into(),
+        })
     }
 
     pub(crate) fn run_group(&mut self, name: &'static str, group: Group) {

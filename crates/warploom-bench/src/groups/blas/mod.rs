@@ -51,6 +51,19 @@ pub fn run(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
+/// An update and a reduction at each of some lengths.
+pub fn run_lengths(bench: &Bench, lengths: &[usize]) -> Result<()> {
+    let vendor = Vendor::new(bench.stream())?;
+    for routine in [Level1::axpy::<f64>, Level1::dot::<f64>] {
+        for &length in lengths {
+            let layout =
+                Layout { length, offsets: [0, 0], increment: 1, remark: format!(", {length}"), in_means: false };
+            routine(&Level1 { bench, vendor: &vendor, layout });
+        }
+    }
+    Ok(())
+}
+
 fn every_routine(cases: &Level1<'_>) {
     cases.scal::<f32>();
     cases.scal::<f64>();

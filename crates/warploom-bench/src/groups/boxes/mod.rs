@@ -6,6 +6,9 @@ mod sum;
 mod transpose;
 mod triad;
 
+pub use stencil::seven_point_stencil;
+pub use transpose::copy_between_layouts;
+
 use crate::peers::plain;
 use crate::prelude::*;
 

@@ -66,6 +66,11 @@ pub fn run_odd_shapes(bench: &Bench) {
     }
 }
 
+/// On a cube with about so many points inside.
+pub fn seven_point_stencil(bench: &Bench, case: &mut Case<'_>, points: usize) -> Result<()> {
+    time::<7>(bench, case, [(points as f64).cbrt().round() as usize + 2; 3], Order::RowMajor)
+}
+
 fn time<const POINTS: usize>(bench: &Bench, case: &mut Case<'_>, shape: [usize; 3], order: Order) -> Result<()> {
     let (stream, interior) = (bench.stream(), shape.map(|extent| 1..extent - 1));
     let (u, mut next) = (bench.random_array::<f64, 3>(shape, 1)?, bench.random_array::<f64, 3>(shape, 2)?);

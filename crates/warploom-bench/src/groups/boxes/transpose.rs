@@ -23,9 +23,18 @@ pub fn run_odd_shapes(bench: &Bench) {
     for shape in [[(); 2].map(|()| random.odd(bench.size(6000..10_000, 3000..5000, 20..60))), [3, long], [long, 3]] {
         bench.case(format!("copy between layouts {}", spelled(&shape)), |case| {
             case.exclude_from_means();
-            time(bench, case, shape, |mut to, from| to.copy_from(from.transposed(), bench.stream()))
+            time_copy(bench, case, shape)
         });
     }
+}
+
+/// Of a nearly square array with about so many elements.
+pub fn copy_between_layouts(bench: &Bench, case: &mut Case<'_>, elements: usize) -> Result<()> {
+    time_copy(bench, case, [elements.isqrt(), elements / elements.isqrt()])
+}
+
+fn time_copy(bench: &Bench, case: &mut Case<'_>, shape: [usize; 2]) -> Result<()> {
+    time(bench, case, shape, |mut to, from| to.copy_from(from.transposed(), bench.stream()))
 }
 
 fn time(

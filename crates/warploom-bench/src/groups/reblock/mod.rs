@@ -106,26 +106,38 @@ impl Group<'_> {
         bench.case(format!("{prefix}{}, {from} to {to}", family.name(bench)), |case| {
             self.rows.take_if(|rows| rows.0 != family);
             let source = self.rows.get_or_insert_with(|| (family, family.rows(bench))).1.matrix::<T>(from, bench)?;
-            let plan = ReblockPlan::new(source.pattern(), to.into(), stream)?;
-            let mut target = source.reblock(to.into(), stream)?;
-            let value_bytes = size_of::<T>() * (source.values().len() + target.values().len());
-            if self.refreshes {
-                target = plan.apply(&source, stream)?;
-                target.values_mut().fill(T::ONE, stream)?;
-                plan.refresh(&source, &mut target, stream)?;
-            }
-            verify::same_entries(&source, &target, stream)?;
-            if self.refreshes {
-                case.bytes(value_bytes);
-                case.time(|| plan.refresh(&source, &mut target, stream))?;
-            } else {
-                case.bytes(value_bytes + index_bytes(source.pattern()) + index_bytes(target.pattern()));
-                case.time(|| source.reblock(to.into(), stream))?;
-            }
-            case.note("extra_mb", megabytes(plan.extra_bytes()));
+            let target = convert(case, &source, to, self.refreshes, stream)?;
             compare(case, &source, &target)
         });
     }
+}
+
+/// Checks and times a conversion, or a refresh of its result, and gives that.
+pub fn convert<T: Field>(
+    case: &mut Case,
+    source: &BlockMatrix<T>,
+    to: BlockShape,
+    refreshes: bool,
+    stream: &Stream,
+) -> Result<BlockMatrix<T>> {
+    let plan = ReblockPlan::new(source.pattern(), to.into(), stream)?;
+    let mut target = source.reblock(to.into(), stream)?;
+    let value_bytes = size_of::<T>() * (source.values().len() + target.values().len());
+    if refreshes {
+        target = plan.apply(source, stream)?;
+        target.values_mut().fill(T::ONE, stream)?;
+        plan.refresh(source, &mut target, stream)?;
+    }
+    verify::same_entries(source, &target, stream)?;
+    if refreshes {
+        case.bytes(value_bytes);
+        case.time(|| plan.refresh(source, &mut target, stream))?;
+    } else {
+        case.bytes(value_bytes + index_bytes(source.pattern()) + index_bytes(target.pattern()));
+        case.time(|| source.reblock(to.into(), stream))?;
+    }
+    case.note("extra_mb", megabytes(plan.extra_bytes()));
+    Ok(target)
 }
 
 fn beside_cusparse(

@@ -69,8 +69,10 @@ impl<'a> Vendor<'a> {
         alpha: T::Wide,
         [x, y]: [&mut ArrayViewMut<'_, T>; 2],
     ) -> Result<()> {
+        // The peers count in 32 bits.
+        let Ok(length) = x.len().try_into() else { return Ok(()) };
         let operands = Operands::<T> {
-            length: x.len().try_into()?,
+            length,
             increment: x.strides()[0].try_into()?,
             x: x.as_raw_mut(self.stream)?,
             y: y.as_raw_mut(self.stream)?,
