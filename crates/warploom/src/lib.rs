@@ -46,7 +46,7 @@ mod team;
 
 pub use algorithm::{Draws, Philox, Sort, SortKey, sort, sort_by_key};
 pub use array::{Array, ArrayBase, ArrayList, ArrayListMut, ArrayView, ArrayViewMut, ListBase, Scalar};
-pub use array::{Exclusive, MAX_RANK, Order, Owned, Ranges, Shape, Shared, Storage, StorageMut, ViewStorage};
+pub use array::{Exclusive, Foreign, MAX_RANK, Order, Owned, Ranges, Shape, Shared, Storage, StorageMut, ViewStorage};
 pub use atomic::{Atomic, AtomicInteger, Summand};
 pub use bytemuck::Zeroable;
 pub use device::{Device, Finding};

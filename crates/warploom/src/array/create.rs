@@ -4,7 +4,7 @@ use std::alloc::Layout;
 
 use bytemuck::Zeroable;
 
-use super::{Array, ArrayBase, ArrayView, Buffer, Order, Owned, Scalar, Shape, Storage, layout};
+use super::{Array, ArrayBase, ArrayView, Buffer, Order, Owned, Scalar, Shape, Storage, foreign, layout};
 use crate::error::refuse;
 use crate::lang::Element;
 use crate::{Device, Result, Stream};
@@ -82,10 +82,7 @@ impl<T: Element, const N: usize> Array<T, N> {
     /// array and any recording of it are dropped and their work has finished, the memory stays valid, and foreign
     /// code neither writes what they read nor touches what they write.
     pub unsafe fn from_raw(pointer: *mut T, shape: [usize; N], strides: [isize; N], stream: &Stream) -> Result<Self> {
-        let pointer = if layout::count(&shape)? == 0 { std::ptr::dangling_mut() } else { pointer };
-        if pointer.is_null() || !pointer.is_aligned() {
-            refuse!("{pointer:p} is not the address of a `{}`", std::any::type_name::<T>());
-        }
+        let pointer = foreign::usable(pointer, &shape)?;
         layout::check_distinct(&shape, &strides)?;
         Ok(Self { pointer, shape, strides, storage: Owned(Buffer::foreign(&stream.queue)) })
     }

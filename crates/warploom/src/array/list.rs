@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::{Array, ArrayBase, Buffer, Exclusive, Group, Shared, Use, ViewStorage};
+use super::{Array, ArrayBase, Exclusive, Group, Shared, Use, ViewStorage};
 use crate::error::refuse;
 use crate::lang::Element;
 use crate::parameter::Table;
@@ -90,8 +90,8 @@ impl<T: Element, S: ViewStorage> ListBase<T, S> {
         let (addresses, strides) = (entries.pointer.cast(), std::ptr::null_mut());
         Ok(Self {
             table: Table { addresses, strides, offset, stride, shape: [count, length] },
+            vectors: Group::new(vec![entries.storage.0.clone()]),
             entries,
-            vectors: Group::new(vec![Buffer::foreign(&stream.queue)]),
             borrows_host: false,
             storage: PhantomData,
         })

@@ -3,6 +3,7 @@
 mod buffer;
 mod copy;
 mod create;
+mod foreign;
 mod layout;
 mod list;
 #[cfg(feature = "ndarray")]
@@ -14,6 +15,7 @@ mod storage;
 use std::fmt;
 
 pub(crate) use buffer::{Buffer, Group, Use};
+pub use foreign::Foreign;
 pub(crate) use layout::span;
 pub use layout::{MAX_RANK, Order};
 pub use list::{ArrayList, ArrayListMut, ListBase};

@@ -64,6 +64,14 @@ on_every_device! {
         assert_eq!(x.to_vec(stream)?, [0, 1, 2, 4, 4, 6]);
         // SAFETY: it is refused before anything is read.
         assert_fails(unsafe { Array::<f64>::from_raw(std::ptr::null_mut(), [1], [1], stream) }, &["0x0", "f64"]);
+
+        let (memory, first) = (warploom::Foreign::new(stream), x.as_raw_mut(stream)?);
+        // SAFETY: the elements are those of `x`, and each view is the only one in use.
+        unsafe {
+            increment(memory.view_mut(first, [2], [1])?).run(stream)?;
+            assert_eq!(memory.view(first, [2, 2], [0, 1])?.to_vec(stream)?, [1, 2, 1, 2]);
+            assert_fails(memory.view_mut(first, [2], [0]), &["share an element"]);
+        }
         Ok(())
     }
 
