@@ -132,6 +132,11 @@ impl Matrix {
         &self.values
     }
 
+    /// The structure and the stored values, without a copy.
+    pub fn into_parts(self) -> (Structure, Values) {
+        (self.structure, self.values)
+    }
+
     /// The same places with other stored values. Symmetry is kept, and so are field and precision where still true.
     ///
     /// A hermitian matrix times a complex number is not hermitian: call [`Self::into_general`] first.

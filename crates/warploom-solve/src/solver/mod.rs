@@ -64,8 +64,10 @@ fn fastest_square_block<T: Value, I: SparseIndex>(a: &BlockMatrix<T, I>, stream:
     Ok(fastest.map_or(BlockShape::SCALAR, |estimate| estimate.block))
 }
 
+// A crate reuses its dependencies' instances of a function that is never inlined, and with them all their kernels.
 impl<T: Value, I: SparseIndex> Solver<T, I> {
     /// Copies a square matrix into the blocks that suit it, and examines it.
+    #[inline(never)]
     pub fn new(a: &BlockMatrix<T, I>, options: Options, stream: &Stream) -> Result<Self> {
         check_square(a)?;
         let mut stages = Vec::new();
@@ -122,7 +124,17 @@ impl<T: Value, I: SparseIndex> Solver<T, I> {
         control: &Control,
         stream: &Stream,
     ) -> Result<Outcome> {
-        let (b, mut x) = (b.into(), x.into());
+        self.climb_ladder(b.into(), x.into(), control, stream)
+    }
+
+    #[inline(never)]
+    fn climb_ladder(
+        &mut self,
+        b: ArrayView<T>,
+        mut x: ArrayViewMut<T>,
+        control: &Control,
+        stream: &Stream,
+    ) -> Result<Outcome> {
         if !std::mem::take(&mut self.attempts).is_empty() {
             self.stages.clear();
         }
