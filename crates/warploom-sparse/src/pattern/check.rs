@@ -56,7 +56,7 @@ pub(super) fn arrays<I: SparseIndex>(
 #[kernel]
 fn find_bad_column<I: SparseIndex>(#[index] slot: usize, offsets: &[I], columns: &[I], base: I, width: usize) -> usize {
     let column = columns[slot];
-    if column < base || (column - base).to_usize() >= width {
+    if is_outside(column, base, width) {
         return slot;
     }
     if slot == 0 || columns[slot - 1] < column {
@@ -64,6 +64,40 @@ fn find_bad_column<I: SparseIndex>(#[index] slot: usize, offsets: &[I], columns:
     }
     let offset = I::from_usize(slot) + base;
     if offsets[offsets.partition_point(|start| *start < offset)] == offset { SOUND } else { slot }
+}
+
+#[device]
+#[inline(always)]
+fn is_outside<I: SparseIndex>(column: I, base: I, width: usize) -> bool {
+    (column < base) | (column.to_usize().wrapping_sub(base.to_usize()) >= width)
+}
+
+/// How much is odd about a column that is not the very first: it is out of range, or fails to rise.
+#[kernel]
+fn count_oddities<I: SparseIndex>(before: &I, column: &I, base: I, width: usize) -> i64 {
+    (*column <= *before) as i64 + is_outside(*column, base, width) as i64
+}
+
+/// Takes back the oddity of a row's first column that fails to rise, and adds that of the very first.
+#[kernel]
+fn excuse_row<I: SparseIndex>(start: &I, end: &I, columns: &[I], base: I, width: usize) -> i64 {
+    let slot = (*start - base).to_usize();
+    if *start == *end {
+        0
+    } else if slot == 0 {
+        is_outside(columns[0], base, width) as i64
+    } else {
+        -((columns[slot] <= columns[slot - 1]) as i64)
+    }
+}
+
+/// Whether [`find_bad_column`] would find nothing. With no search, it is much quicker on a CPU.
+fn are_sound<I: SparseIndex>(pattern: &Pattern<I>, base: I, stream: &Stream) -> Result<bool> {
+    let (offsets, columns, width) = (pattern.row_offsets(), pattern.columns(), pattern.block_columns());
+    let Some(last) = columns.len().checked_sub(1) else { return Ok(true) };
+    let oddities = count_oddities(columns.slice(..last)?, columns.slice(1..)?, base, width).reduce(Sum, stream)?;
+    let (starts, ends) = (offsets.slice(..pattern.block_rows())?, offsets.slice(1..)?);
+    Ok(oddities.get()? + excuse_row(starts, ends, columns, base, width).reduce(Sum, stream)?.get()? == 0)
 }
 
 /// Refuses row offsets unless they go from the base to `count` blocks without falling.
@@ -84,6 +118,9 @@ pub(crate) fn offsets<I: SparseIndex>(
 pub(super) fn columns<I: SparseIndex>(pattern: &Pattern<I>, stream: &Stream) -> Result<()> {
     let (offsets, columns, count) = (pattern.row_offsets(), pattern.columns(), pattern.block_count());
     let base = I::from_usize(pattern.base().offset());
+    if stream.device().is_cpu() && are_sound(pattern, base, stream)? {
+        return Ok(());
+    }
     let slot =
         find_bad_column(offsets, columns, base, pattern.block_columns()).over(count).reduce(Min, stream)?.get()?;
     if slot != SOUND {
