@@ -6,10 +6,6 @@
 #include "emulator.h"
 #include "streams.h"
 
-struct ihipMemPoolHandle_t {
-    int device;
-};
-
 static const char* setting(const char* name, const char* otherwise) {
     const char* value = getenv(name);
     return value ? value : otherwise;
@@ -81,8 +77,6 @@ hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int
         case hipDeviceAttributeMaxGridDimX: return give(value, INT32_MAX);
         case hipDeviceAttributeMaxSharedMemoryPerBlock: return give(value, shape.max_scratch_bytes);
         case hipDeviceAttributeL2CacheSize: return give(value, 8 << 20);
-        case hipDeviceAttributeCooperativeLaunch:
-        case hipDeviceAttributeMemoryPoolsSupported: return give(value, 1);
         default: return hipErrorInvalidValue;
     }
 }
@@ -93,34 +87,15 @@ hipError_t hipMemGetInfo(size_t* free, size_t* total) {
     return give(total, shape.total_bytes);
 }
 
-hipError_t hipMemPoolCreate(hipMemPool_t* pool, const hipMemPoolProps* properties) {
-    REQUIRE(properties->allocType == hipMemAllocationTypePinned, hipErrorInvalidValue);
-    REQUIRE(properties->handleTypes == hipMemHandleTypeNone, hipErrorInvalidValue);
-    REQUIRE(properties->location.type == hipMemLocationTypeDevice, hipErrorInvalidValue);
-    DEVICE(properties->location.id);
-    return give(pool, new ihipMemPoolHandle_t{properties->location.id});
-}
+hipError_t hipGetLastError() { return hipSuccess; }
 
-hipError_t hipMemPoolSetAttribute(hipMemPool_t pool, hipMemPoolAttr attribute, void* value) {
-    REQUIRE(pool && attribute == hipMemPoolAttrReleaseThreshold && *(uint64_t*)value > 0, hipErrorInvalidValue);
-    return hipSuccess;
-}
-
-hipError_t hipMemPoolTrimTo(hipMemPool_t pool, size_t) { return pool ? hipSuccess : hipErrorInvalidValue; }
-
-hipError_t hipMallocFromPoolAsync(void** address, size_t bytes, hipMemPool_t pool, hipStream_t stream) {
-    STREAM(stream);
-    REQUIRE(pool && pool->device == stream->device, hipErrorInvalidValue);
+hipError_t hipMalloc(void** address, size_t bytes) {
     *address = emulator_allocate(bytes);
-    return *address || bytes == 0 ? hipSuccess : hipErrorOutOfMemory;
+    return *address ? hipSuccess : hipErrorOutOfMemory;
 }
 
-hipError_t hipFreeAsync(void* address, hipStream_t stream) {
-    STREAM(stream);
-    REQUIRE(address, hipErrorInvalidValue);
-    stream->push([=] { return emulator_free(address); });
-    return hipSuccess;
-}
+// Stricter than HIP: it waits for nothing, so work that is still queued finds the memory gone.
+hipError_t hipFree(void* address) { return emulator_free(address) ? hipErrorInvalidValue : hipSuccess; }
 
 hipError_t hipHostMalloc(void** host, size_t bytes, unsigned flags) {
     REQUIRE(flags == (hipHostMallocPortable | hipHostMallocMapped | hipHostMallocCoherent), hipErrorInvalidValue);

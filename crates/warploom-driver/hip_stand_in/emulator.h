@@ -21,5 +21,5 @@ const char* emulator_copy(void* to, const void* from, size_t bytes);
 const char* emulator_fill(void* to, uint8_t value, size_t bytes);
 const char* emulator_compile(const char* text, const char* entry, Compiled* out);
 const char* emulator_launch(const Compiled* kernel, uint32_t grid, uint32_t block, uint32_t scratch_bytes,
-                            bool cooperative, const char* arguments);
+                            const char* arguments);
 }

@@ -119,19 +119,11 @@ pub unsafe extern "C" fn emulator_launch(
     grid: u32,
     block: u32,
     scratch_bytes: u32,
-    cooperative: bool,
     arguments: *const u8,
 ) -> *const c_char {
     // SAFETY: the caller's contract, and `arguments` holds the kernel's whole struct.
     unsafe {
         let arguments = slice::from_raw_parts(arguments, kernel.argument_bytes);
-        submit(Command::Launch(Launch {
-            function: kernel.function,
-            grid,
-            block,
-            scratch_bytes,
-            cooperative,
-            arguments,
-        }))
+        submit(Command::Launch(Launch { function: kernel.function, grid, block, scratch_bytes, arguments }))
     }
 }

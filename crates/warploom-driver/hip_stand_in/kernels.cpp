@@ -37,47 +37,19 @@ hipError_t hipFuncGetAttribute(int* value, hipFunction_attribute attribute, hipF
     return hipSuccess;
 }
 
-static bool fits(hipFunction_t function, size_t scratch_bytes) {
-    return function->kernel.shared_bytes + scratch_bytes <= emulator_shape().max_scratch_bytes;
-}
-
-hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, hipFunction_t function, int block,
-                                                              size_t scratch_bytes) {
-    REQUIRE(block > 0, hipErrorInvalidValue);
-    *blocks = fits(function, scratch_bytes);
-    return hipSuccess;
-}
-
-static hipError_t launch(hipFunction_t function, dim3 grid, dim3 block, unsigned scratch_bytes, hipStream_t stream,
-                         void** parameters, bool cooperative) {
+hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned grid, unsigned grid_y, unsigned grid_z,
+                                 unsigned block, unsigned block_y, unsigned block_z, unsigned scratch_bytes,
+                                 hipStream_t stream, void** parameters, void** extra) {
     STREAM(stream);
     REQUIRE(function->device == current_device, hipErrorInvalidDevice);
-    REQUIRE(grid.y == 1 && grid.z == 1 && block.y == 1 && block.z == 1, hipErrorInvalidConfiguration);
-    REQUIRE(grid.x && block.x && uint64_t(grid.x) * block.x <= UINT32_MAX, hipErrorInvalidConfiguration);
-    REQUIRE(block.x <= function->kernel.max_threads, hipErrorLaunchFailure);
-    REQUIRE(parameters && fits(function, scratch_bytes), hipErrorInvalidValue);
-    REQUIRE(!cooperative || grid.x <= emulator_shape().multiprocessors, hipErrorCooperativeLaunchTooLarge);
-    REQUIRE(!cooperative || !stream->capture, hipErrorStreamCaptureUnsupported);
+    REQUIRE(grid_y == 1 && grid_z == 1 && block_y == 1 && block_z == 1, hipErrorInvalidConfiguration);
+    REQUIRE(grid && block && uint64_t(grid) * block <= UINT32_MAX, hipErrorInvalidConfiguration);
+    REQUIRE(block <= function->kernel.max_threads, hipErrorLaunchFailure);
+    REQUIRE(function->kernel.shared_bytes + scratch_bytes <= emulator_shape().max_scratch_bytes, hipErrorInvalidValue);
+    REQUIRE(parameters && !extra, hipErrorInvalidValue);
     std::string arguments((const char*)parameters[0], function->kernel.argument_bytes);
-    stream->push([=] {
-        return emulator_launch(&function->kernel, grid.x, block.x, scratch_bytes, cooperative, arguments.data());
-    });
+    stream->push([=] { return emulator_launch(&function->kernel, grid, block, scratch_bytes, arguments.data()); });
     return hipSuccess;
-}
-
-hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
-                                 unsigned block_x, unsigned block_y, unsigned block_z, unsigned scratch_bytes,
-                                 hipStream_t stream, void** parameters, void** extra) {
-    REQUIRE(!extra, hipErrorInvalidValue);
-    dim3 grid(grid_x, grid_y, grid_z), block(block_x, block_y, block_z);
-    return launch(function, grid, block, scratch_bytes, stream, parameters, false);
-}
-
-hipError_t hipModuleLaunchCooperativeKernel(hipFunction_t function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
-                                            unsigned block_x, unsigned block_y, unsigned block_z,
-                                            unsigned scratch_bytes, hipStream_t stream, void** parameters) {
-    dim3 grid(grid_x, grid_y, grid_z), block(block_x, block_y, block_z);
-    return launch(function, grid, block, scratch_bytes, stream, parameters, true);
 }
 
 // The real hipRTC needs no GPU and has tests of its own, so these few calls are not held to its header.

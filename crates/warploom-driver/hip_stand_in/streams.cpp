@@ -6,6 +6,9 @@ struct ihipEvent_t {
     std::shared_ptr<Mark> mark;
 };
 
+// ROCm 6.2 reads the event's stream, even if that has been destroyed.
+#define OF_LIVE_STREAM(event) REQUIRE(!event->mark || !event->mark->life.expired(), hipErrorContextIsDestroyed)
+
 struct hipGraphExec {
     std::shared_ptr<ihipGraph> graph;
 };
@@ -14,8 +17,8 @@ hipError_t hipDeviceSynchronize() {
     LOCKED;
     hipError_t result = hipSuccess;
     for (ihipStream_t* stream : streams) {
-        if (stream->device != current_device) continue;
         REQUIRE(!stream->capture, hipErrorStreamCaptureUnsupported);
+        if (stream->device != current_device) continue;
         stream->drain();
         if (stream->failed) result = hipErrorLaunchFailure;
     }
@@ -72,7 +75,8 @@ hipError_t hipEventDestroy(hipEvent_t event) {
 
 hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
     STREAM(stream);
-    event->mark = std::make_shared<Mark>(Mark{stream});
+    REQUIRE(!event->mark || event->mark->reached, hipErrorIllegalState);
+    event->mark = std::make_shared<Mark>(Mark{stream, stream->life});
     stream->push([mark = event->mark] {
         mark->reached = true;
         mark->time = std::chrono::steady_clock::now();
@@ -83,6 +87,7 @@ hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
 
 hipError_t hipEventQuery(hipEvent_t event) {
     LOCKED;
+    OF_LIVE_STREAM(event);
     if (!event->mark || event->mark->reached) return hipSuccess;
     event->mark->stream->step();
     return hipErrorNotReady;
@@ -90,6 +95,7 @@ hipError_t hipEventQuery(hipEvent_t event) {
 
 hipError_t hipEventSynchronize(hipEvent_t event) {
     LOCKED;
+    OF_LIVE_STREAM(event);
     if (event->mark) event->mark->reach();
     return hipSuccess;
 }

@@ -24,6 +24,7 @@ struct ihipStream_t {
     std::deque<Work> queue = {};
     ihipGraph* capture = nullptr;
     bool failed = false;
+    std::shared_ptr<bool> life = std::make_shared<bool>();
 
     void step() {
         if (queue.empty()) return;
@@ -54,6 +55,7 @@ struct ihipStream_t {
 // One recording of an event. Its stream lives at least until it is reached.
 struct Mark {
     ihipStream_t* stream;
+    std::weak_ptr<bool> life;
     bool reached = false;
     std::chrono::steady_clock::time_point time = {};
 

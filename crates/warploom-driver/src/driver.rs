@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Address, Event, Function, Graph, Kernel, Launch, Memory, Pinned, Properties, Result, Source, Stream};
+use crate::{Address, Event, Graph, Kernel, Launch, Memory, Pinned, Properties, Result, Source, Stream};
 
 /// Work for a stream or a graph.
 #[derive(Clone, Copy, Debug)]
@@ -56,6 +56,9 @@ pub trait Driver: Send + Sync {
     /// Destroys a stream made by [`Driver::create_stream`]. Work already on it still runs.
     unsafe fn destroy_stream(&self, stream: Stream);
 
+    /// Lets go of a stream that someone else made, who may then destroy it. It may wait for the stream.
+    unsafe fn forget_stream(&self, _stream: Stream) {}
+
     /// Whether everything on the stream has finished. An error means that it never will.
     unsafe fn stream_is_idle(&self, stream: Stream) -> Result<bool>;
 
@@ -68,7 +71,8 @@ pub trait Driver: Send + Sync {
     /// Destroys an event. Streams that already wait for it are unaffected.
     unsafe fn destroy_event(&self, event: Event);
 
-    /// Moves the event to the present end of the stream.
+    /// Moves an event that is done to the present end of the stream. HIP can reach the stream through the event, so
+    /// the event may only be moved again or destroyed once the stream is gone.
     unsafe fn record_event(&self, event: Event, stream: Stream) -> Result<()>;
 
     /// Makes later work on the stream wait for the place where the event now is.
@@ -109,9 +113,6 @@ pub trait Driver: Send + Sync {
     /// Compiles a kernel, or takes it from the disk cache, and loads it. It hashes the source, so keep the
     /// result; asking again for the same source gives the same function.
     fn compile(&self, source: &Source<'_>) -> Result<Kernel>;
-
-    /// How many blocks of this shape one multiprocessor holds at once; zero if none fits.
-    unsafe fn occupancy(&self, function: Function, block: u32, scratch_bytes: u32) -> Result<u32>;
 
     /// Queues a launch, a copy or a fill. It allocates nothing.
     unsafe fn submit(&self, command: &Command<'_>, stream: Stream) -> Result<()>;

@@ -59,9 +59,6 @@ pub struct Launch<'a> {
     pub block: u32,
     /// Bytes behind `wl::scratch()` in each block.
     pub scratch_bytes: u32,
-    /// Whether all blocks are resident at once, so that they may wait for each other. The grid must not
-    /// exceed [occupancy](crate::Driver::occupancy) times multiprocessors.
-    pub cooperative: bool,
     /// The whole argument struct, trailing padding included, at any alignment. It is copied by the call.
     pub arguments: &'a [u8],
 }

@@ -19,7 +19,6 @@ mod kernel;
 mod loading;
 mod memo;
 mod properties;
-mod script;
 
 #[cfg(feature = "emulated")]
 pub mod emulated;

@@ -64,8 +64,6 @@ pub struct Limits {
     pub max_scratch_bytes: u32,
     /// The largest argument struct, in bytes.
     pub max_argument_bytes: u32,
-    /// Whether a launch may be [cooperative](crate::Launch::cooperative).
-    pub cooperative: bool,
 }
 
 impl Limits {

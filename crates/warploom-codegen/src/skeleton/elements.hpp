@@ -16,6 +16,7 @@ template <class T, int WIDTH> struct Pack { T at[WIDTH]; };
 template <int BYTES> struct alignas(BYTES) Access { u32 words[BYTES / 4]; };
 
 template <Fit FIT, int WIDTH, class T> WL_FN Pack<T, WIDTH> load(const T* first, i64 stride) {
+    first = WL_IN_DEVICE_MEMORY(first);
     if constexpr (FIT == PACKED) {
         return wl::bit_cast<Pack<T, WIDTH>>(*(const Access<sizeof(T) * WIDTH>*)first);
     } else if constexpr (FIT != LOOSE) {
@@ -37,6 +38,7 @@ template <Fit FIT, int WIDTH, class T> WL_FN Pack<T, WIDTH> load(const T* first,
 }
 
 template <Fit FIT, int WIDTH, class T> WL_FN void store(T* first, i64 stride, const Pack<T, WIDTH>& pack) {
+    first = WL_IN_DEVICE_MEMORY(first);
     if constexpr (FIT == PACKED) {
         *(Access<sizeof(T) * WIDTH>*)first = wl::bit_cast<Access<sizeof(T) * WIDTH>>(pack);
     } else {

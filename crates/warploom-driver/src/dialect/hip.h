@@ -22,12 +22,17 @@ WL_FN u32 wave_width() { return WL_WAVE_WIDTH; }
 WL_FN u8* scratch() { return wl_scratch; }
 
 WL_FN void barrier() { __syncthreads(); }
-// __syncthreads_or orders only shared memory, and nothing at all in a block of one wave.
+// __syncthreads_or relies on the first lane of each wave, and gives a stale answer once thread 0 has ended.
 WL_FN bool barrier_any(bool vote) {
-    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
-    bool any = __syncthreads_or(vote);
-    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
-    return any;
+    WL_SHARED u32 any;
+    __hip_atomic_store(&any, 0, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP);
+    barrier();
+    if (vote) __hip_atomic_store(&any, 1, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP);
+    barrier();
+    const u32 answer = __hip_atomic_load(&any, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP);
+    barrier();
+    // The compiler is shown that the whole wave has one answer, so that what follows needs no masks.
+    return __builtin_amdgcn_readfirstlane(answer);
 }
 WL_FN u32 shuffle(u32 value, u32 lane) { return __shfl(value, int(lane % WL_WAVE_WIDTH), WL_WAVE_WIDTH); }
 WL_FN u32 shuffle_down(u32 value, u32 distance) { return __shfl_down(value, distance, WL_WAVE_WIDTH); }
@@ -36,8 +41,8 @@ WL_FN u32 shuffle_xor(u32 value, u32 mask) { return __shfl_xor(value, int(mask %
 WL_FN u64 ballot(bool vote) { return __ballot(vote); }
 WL_FN bool any_here(bool vote) { return __any(vote); }
 
-// The agent is the whole GPU, which on gfx942 spans several L2 caches. Float sums are left to the
-// compiler's safe form, since gfx90a's own instruction does nothing on fine-grained memory.
+// The agent is the whole GPU, which on gfx942 spans several L2 caches. The compiler chooses between a loop and an
+// instruction for a float sum. Either is right on the coarse-grained memory of hipMalloc.
 #define WL_ATOMIC(name, builtin)                                                    \
     template <class T> WL_FN T name(T* pointer, Same<T> value) {                    \
         return builtin(pointer, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT); \
@@ -55,6 +60,10 @@ template <class T> WL_FN T atomic_compare_exchange(T* pointer, Same<T> expected,
     return expected;
 }
 
+// A pointer that might be to scratch gets slower, "flat" accesses. Without the integer the casts would cancel.
+template <class T> WL_FN T* in_device_memory(T* pointer) { return (T*)(__attribute__((address_space(1))) T*)u64(pointer); }
+#define WL_IN_DEVICE_MEMORY(pointer) wl::in_device_memory(pointer)
+
 template <class T> WL_FN T load_once(const T* pointer, T) { return *pointer; }
 template <class T> WL_FN T load_relaxed(const T* pointer) {
     return __hip_atomic_load(pointer, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
@@ -65,15 +74,28 @@ template <class T> WL_FN T load_acquire(const T* pointer) {
 template <class T> WL_FN void store_relaxed(T* pointer, Same<T> value) {
     __hip_atomic_store(pointer, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }
-template <class T> WL_FN void store_release(T* pointer, Same<T> value) {
-    __hip_atomic_store(pointer, value, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_AGENT);
-}
-template <class T> WL_FN void store_to_host(T* pointer, Same<T> value) {
-    __hip_atomic_store(pointer, value, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_SYSTEM);
-}
 
-WL_FN void fence() { __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "agent"); }
-WL_FN void fence_system() { __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, ""); }
+// On gfx9 a release writes the L2 cache back, and must wait for that. Before 2026 LLVM drops the wait if no load or
+// store is pending, so a flag could overtake the data. It cannot drop one that is written out.
+WL_FN void finish_release() {
+#if WL_WAVE_WIDTH == 64
+    asm volatile("s_waitcnt vmcnt(0)" ::: "memory");
+#endif
+}
+#define WL_SCOPE(fence, store, name, scope)                                \
+    WL_FN void fence() {                                                   \
+        __builtin_amdgcn_fence(__ATOMIC_RELEASE, name);                    \
+        finish_release();                                                  \
+        __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, name);                    \
+    }                                                                      \
+    template <class T> WL_FN void store(T* pointer, Same<T> value) {       \
+        __builtin_amdgcn_fence(__ATOMIC_RELEASE, name);                    \
+        finish_release();                                                  \
+        __hip_atomic_store(pointer, value, __ATOMIC_RELAXED, scope);       \
+    }
+WL_SCOPE(fence, store_release, "agent", __HIP_MEMORY_SCOPE_AGENT)
+WL_SCOPE(fence_system, store_to_host, "", __HIP_MEMORY_SCOPE_SYSTEM)
+
 WL_FN void pause() { __builtin_amdgcn_s_sleep(1); }
 // The cycle counter of gfx11 has only 20 bits; this one has 64 on every GPU.
 WL_FN u64 clock() { return wall_clock64(); }

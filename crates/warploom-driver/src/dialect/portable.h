@@ -8,6 +8,10 @@ WL_FN u16 f32_to_bf16(f32 value) {
 }
 #endif
 
+#ifndef WL_IN_DEVICE_MEMORY
+#define WL_IN_DEVICE_MEMORY(pointer) (pointer)
+#endif
+
 #ifndef WL_HAS_PAIR_LOADS
 WL_FN void load_relaxed_pair(const u64* pointer, u64& first, u64& second) {
     first = load_relaxed(pointer);

@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 
 use super::memory::{Guarded, Heap};
 use super::module::{self, Module};
+use super::script::Script;
 use super::{Options, grid};
 use crate::memo::lock;
-use crate::script::Script;
 use crate::{
     Address, Command, Driver, Error, Event, Function, Graph, Kernel, Launch, Memory, Pinned, Platform, Properties,
     Resources, Result, Source, Stream,
@@ -109,13 +109,11 @@ impl Emulated {
 
     fn check_launch(&self, module: &'static Module, launch: &Launch<'_>) -> Result<(), String> {
         let (kernel, limits) = (self.describe(module), &self.properties.limits);
-        let resident = if limits.cooperative { limits.multiprocessors } else { 0 };
-        let max_blocks = limits.max_blocks(launch.block).min(if launch.cooperative { resident } else { u32::MAX });
         // An empty struct has one byte in C++.
         let argument_bytes = launch.arguments.len().max(1).try_into().unwrap_or(u32::MAX);
         let ranges = [
             ("threads a block", launch.block, 1..=kernel.max_threads),
-            ("blocks", launch.grid, 1..=max_blocks),
+            ("blocks", launch.grid, 1..=limits.max_blocks(launch.block)),
             ("bytes of scratch", launch.scratch_bytes, 0..=kernel.max_scratch_bytes),
             ("bytes of arguments", argument_bytes, module.quick.argument_bytes as u32..=limits.max_argument_bytes),
         ];
@@ -265,12 +263,6 @@ impl Driver for Emulated {
             return Err(Error::Compile { entry, architecture, log: format!("{used} bytes of WL_SHARED is too much") });
         }
         Ok(kernel)
-    }
-
-    unsafe fn occupancy(&self, function: Function, block: u32, scratch_bytes: u32) -> Result<u32> {
-        // SAFETY: the caller's contract.
-        let kernel = self.describe(unsafe { module_of(function) });
-        Ok(((1..=kernel.max_threads).contains(&block) && scratch_bytes <= kernel.max_scratch_bytes).into())
     }
 
     unsafe fn submit(&self, command: &Command<'_>, stream: Stream) -> Result<()> {

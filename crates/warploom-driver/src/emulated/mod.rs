@@ -22,6 +22,7 @@ mod grid;
 mod memory;
 #[cfg(target_os = "linux")]
 mod module;
+mod script;
 
 use std::sync::Arc;
 
@@ -50,7 +51,6 @@ impl Options {
             max_grid_threads: if amd { u64::from(u32::MAX) } else { u64::MAX },
             max_scratch_bytes: if amd { 64 << 10 } else { 227 << 10 },
             max_argument_bytes: 4096,
-            cooperative: true,
         };
         Self { limits, memory_bytes: 4 << 30 }
     }

@@ -3,19 +3,9 @@
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr;
 
+use super::constants::NOT_READY;
 use crate::loading::{Status, table};
 use crate::{Address, Error, Event, Function, Stream};
-
-/// `CUmemPoolProps` and `hipMemPoolProps`.
-#[repr(C)]
-#[derive(Default)]
-pub(crate) struct PoolProperties {
-    pub(super) allocation_type: i32,
-    pub(super) handle_types: i32,
-    pub(super) location_type: i32,
-    pub(super) device: i32,
-    pub(super) zeros: [u64; 9],
-}
 
 table! {
     /// Column 0 is CUDA 12 and 13, and column 1 is HIP 6 and 7.
@@ -47,13 +37,8 @@ table! {
         wait_for_event(event: Event) = ["cuEventSynchronize", "hipEventSynchronize"];
         elapsed(milliseconds: *mut f32, start: Event, end: Event) = ["cuEventElapsedTime", "hipEventElapsedTime"];
 
-        create_pool(pool: *mut usize, properties: *const PoolProperties) = ["cuMemPoolCreate", "hipMemPoolCreate"];
-        set_pool_attribute(pool: usize, attribute: i32, value: *mut u64)
-            = ["cuMemPoolSetAttribute", "hipMemPoolSetAttribute"];
-        trim_pool(pool: usize, keep_bytes: usize) = ["cuMemPoolTrimTo", "hipMemPoolTrimTo"];
-        allocate(address: *mut Address, bytes: usize, pool: usize, stream: Stream)
-            = ["cuMemAllocFromPoolAsync", "hipMallocFromPoolAsync"];
-        free(address: Address, stream: Stream) = ["cuMemFreeAsync", "hipFreeAsync"];
+        allocate(address: *mut Address, bytes: usize) = ["cuMemAlloc_v2", "hipMalloc"];
+        free(address: Address) = ["cuMemFree_v2", "hipFree"];
         allocate_pinned(host: *mut *mut u8, bytes: usize, flags: u32) = ["cuMemHostAlloc", "hipHostMalloc"];
         map_pinned(address: *mut Address, host: *mut u8, flags: u32)
             = ["cuMemHostGetDevicePointer_v2", "hipHostGetDevicePointer"];
@@ -65,14 +50,9 @@ table! {
             = ["cuModuleGetFunction", "hipModuleGetFunction"];
         function_attribute(value: *mut i32, attribute: i32, function: Function)
             = ["cuFuncGetAttribute", "hipFuncGetAttribute"];
-        occupancy(blocks: *mut i32, function: Function, block: i32, scratch_bytes: usize)
-            = ["cuOccupancyMaxActiveBlocksPerMultiprocessor", "hipModuleOccupancyMaxActiveBlocksPerMultiprocessor"];
         launch(function: Function, grid_x: u32, grid_y: u32, grid_z: u32, block_x: u32, block_y: u32, block_z: u32,
             scratch_bytes: u32, stream: Stream, parameters: *mut *const u8, extra: *mut *mut c_void)
             = ["cuLaunchKernel", "hipModuleLaunchKernel"];
-        launch_cooperative(function: Function, grid_x: u32, grid_y: u32, grid_z: u32, block_x: u32, block_y: u32,
-            block_z: u32, scratch_bytes: u32, stream: Stream, parameters: *mut *const u8)
-            = ["cuLaunchCooperativeKernel", "hipModuleLaunchCooperativeKernel"];
 
         begin_capture(stream: Stream, mode: i32) = ["cuStreamBeginCapture_v2", "hipStreamBeginCapture"];
         end_capture(stream: Stream, graph: *mut usize) = ["cuStreamEndCapture", "hipStreamEndCapture"];
@@ -88,6 +68,14 @@ table! {
 pub(super) fn output<T: Default>(call: impl FnOnce(*mut T) -> Result<(), Status>) -> Result<T, Status> {
     let mut value = T::default();
     call(&mut value).map(|()| value)
+}
+
+/// Reads a query's status, for which "not ready" is an answer and not a failure.
+pub(super) fn is_done(query: Result<(), Status>) -> Result<bool, Status> {
+    match query {
+        Err(Status { code: NOT_READY, .. }) => Ok(false),
+        other => other.map(|()| true),
+    }
 }
 
 /// The text in a buffer that a call filled, up to its terminator.

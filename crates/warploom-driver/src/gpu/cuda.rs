@@ -1,6 +1,8 @@
 //! NVIDIA's side of the back end: contexts, limits and the driver's library.
 
 use super::calls::{Calls, output};
+use super::cuda_pool::{CudaPool, PoolProperties};
+use super::pool::Pool;
 use super::vendor::Vendor;
 use crate::loading::{Library, Search, Status, table};
 use crate::{Address, Function, Platform, Stream};
@@ -17,6 +19,12 @@ table! {
         set_context(context: usize) = ["cuCtxSetCurrent"];
         copy_async(to: Address, from: Address, bytes: usize, stream: Stream) = ["cuMemcpyAsync"];
         set_function_attribute(function: Function, attribute: i32, value: i32) = ["cuFuncSetAttribute"];
+
+        create_pool(pool: *mut usize, properties: *const PoolProperties) = ["cuMemPoolCreate"];
+        set_pool_attribute(pool: usize, attribute: i32, value: *mut u64) = ["cuMemPoolSetAttribute"];
+        trim_pool(pool: usize, keep_bytes: usize) = ["cuMemPoolTrimTo"];
+        allocate_async(address: *mut Address, bytes: usize, pool: usize, stream: Stream) = ["cuMemAllocFromPoolAsync"];
+        free_async(address: Address, stream: Stream) = ["cuMemFreeAsync"];
     }
 }
 
@@ -25,7 +33,6 @@ impl Vendor for Cuda {
     const COLUMN: usize = 0;
     const MAX_GRID_THREADS: u64 = u64::MAX;
     const PINNED_COHERENT: u32 = 0;
-    const CAPTURES_COOPERATIVE: bool = true;
     const KEEPS_RUNNING_GRAPHS: bool = true;
 
     const PCI_VENDOR: &'static str = "0x10de";
@@ -33,7 +40,6 @@ impl Vendor for Cuda {
     const VISIBILITY: &'static [&'static str] = &["CUDA_VISIBLE_DEVICES"];
     const CURE: &'static str = "install NVIDIA's driver (525 or later) and check that `nvidia-smi` works; \
                                 reboot after an upgrade, and start a container with `--gpus all`";
-    const POOLS_CURE: &'static str = "update the driver, or enable unified memory for a virtual GPU";
     const OLDEST_VERSION: i32 = 12_000;
 
     fn search() -> Search<'static> {
@@ -65,6 +71,10 @@ impl Vendor for Cuda {
     unsafe fn make_current(&self, context: usize) -> Result<(), Status> {
         // SAFETY: the caller's contract.
         unsafe { self.set_context(context) }
+    }
+
+    fn native_pool(&'static self, calls: &Calls, device: i32) -> Option<Box<dyn Pool>> {
+        Some(Box::new(CudaPool::new(self, calls, device)?))
     }
 
     unsafe fn copy(&self, to: Address, from: Address, bytes: usize, stream: Stream) -> Result<(), Status> {

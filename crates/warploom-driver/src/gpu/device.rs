@@ -1,11 +1,13 @@
 //! An open GPU: its context, its pool and its kernels, and the binding of threads to it.
 
 use std::ffi::CString;
-use std::ptr;
 use std::sync::Mutex;
+use std::{env, ptr};
 
-use super::calls::{Calls, PoolProperties, output};
+use super::calls::{Calls, output};
 use super::constants;
+use super::own_pool::OwnPool;
+use super::pool::Pool;
 use super::runtime::Runtime;
 use super::staging::Staging;
 use super::vendor::Vendor;
@@ -19,13 +21,10 @@ pub(crate) struct Gpu<V: Vendor> {
     pub(super) runtime: &'static Runtime<V>,
     pub(super) properties: Properties,
     context: usize,
-    /// A pool of our own, so that its threshold and its trimming leave other libraries alone.
-    pub(super) pool: usize,
+    pub(super) pool: Box<dyn Pool>,
     compiler: Compiler,
     pub(super) kernels: Memo<Key, Kernel>,
     pub(super) staging: Mutex<Staging>,
-    /// Held while a graph is captured, because waiting for the whole device at that time is an error.
-    pub(super) capture: Mutex<()>,
 }
 
 impl<V: Vendor> Gpu<V> {
@@ -40,26 +39,13 @@ impl<V: Vendor> Gpu<V> {
         let context =
             compiler.starting_during(|| runtime.device(ordinal).and_then(|device| runtime.vendor.context(device)));
         let context = context.map_err(|status| refused(runtime.calls.explain(status)))?;
-        let (kernels, staging, capture) = Default::default();
-        let mut gpu = Self { runtime, properties, context, pool: 0, compiler, kernels, staging, capture };
-        gpu.pool = gpu.create_pool().map_err(refused)?;
+        let (pool, (kernels, staging)) = (Box::new(OwnPool::new(properties.memory_bytes)), Default::default());
+        let mut gpu = Self { runtime, properties, context, pool, compiler, kernels, staging };
+        if env::var_os("WARPLOOM_POOL").is_none_or(|pool| pool != "own") {
+            let native = gpu.bound(|calls| Ok(runtime.vendor.native_pool(calls, runtime.device(ordinal)?)));
+            gpu.pool = native.map_err(refused)?.unwrap_or(gpu.pool);
+        }
         Ok(gpu)
-    }
-
-    /// Makes a pool that keeps what is freed. By default it would give it back at every wait.
-    fn create_pool(&self) -> Result<usize> {
-        let properties = PoolProperties {
-            allocation_type: constants::POOL_RESIDENT,
-            location_type: constants::POOL_ON_DEVICE,
-            device: self.properties.ordinal as i32,
-            ..PoolProperties::default()
-        };
-        let mut threshold = u64::MAX;
-        // SAFETY: the properties and the threshold have the types that the calls read.
-        self.bound(|calls| unsafe {
-            let pool = output(|pool| calls.create_pool(pool, &properties))?;
-            calls.set_pool_attribute(pool, constants::POOL_RELEASE_THRESHOLD, &mut threshold).map(|()| pool)
-        })
     }
 
     /// Runs calls with this device current, and then puts back the thread's own context.
@@ -115,15 +101,10 @@ impl<V: Vendor> Gpu<V> {
                 Command::Copy { bytes: 0, .. } | Command::Fill { bytes: 0, .. } => Ok(()),
                 Command::Copy { to, from, bytes } => vendor.copy(to, from, bytes, stream),
                 Command::Fill { to, value, bytes } => calls.fill(to, value, bytes, stream),
-                Command::Launch(Launch { function, grid, block, scratch_bytes, cooperative, arguments }) => {
+                Command::Launch(Launch { function, grid, block, scratch_bytes, arguments }) => {
                     // An empty struct has one byte in C++.
                     let parameters = &mut if arguments.is_empty() { &0 } else { arguments.as_ptr() };
-                    if cooperative {
-                        calls.launch_cooperative(function, grid, 1, 1, block, 1, 1, scratch_bytes, stream, parameters)
-                    } else {
-                        let extra = ptr::null_mut();
-                        calls.launch(function, grid, 1, 1, block, 1, 1, scratch_bytes, stream, parameters, extra)
-                    }
+                    calls.launch(function, grid, 1, 1, block, 1, 1, scratch_bytes, stream, parameters, ptr::null_mut())
                 }
             }
         }

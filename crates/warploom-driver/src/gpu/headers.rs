@@ -7,7 +7,8 @@ use std::mem::offset_of;
 use std::process::Command;
 use std::{env, fs};
 
-use super::calls::{Calls, PoolProperties};
+use super::calls::Calls;
+use super::cuda_pool::{self, PoolProperties};
 use super::hip::DeviceProperties;
 use super::vendor::Vendor;
 use super::{Cuda, Hip, constants, cuda, hip};
@@ -65,6 +66,10 @@ fn cuda_matches_its_header() {
         ("CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR", cuda::CAPABILITY_MAJOR),
         ("CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR", cuda::CAPABILITY_MINOR),
         ("CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES", cuda::FUNCTION_MAX_SCRATCH),
+        ("CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED", cuda_pool::SUPPORTED),
+        ("CU_MEM_ALLOCATION_TYPE_PINNED", cuda_pool::RESIDENT),
+        ("CU_MEM_LOCATION_TYPE_DEVICE", cuda_pool::ON_DEVICE),
+        ("CU_MEMPOOL_ATTR_RELEASE_THRESHOLD", cuda_pool::RELEASE_THRESHOLD),
     ];
     values.extend(own.map(|(name, value)| (name.to_owned(), value.into())));
     check::<Cuda>("WARPLOOM_CUDA_INCLUDE", "#include <cuda.h>", Cuda::signatures(0), values);
@@ -72,7 +77,6 @@ fn cuda_matches_its_header() {
 
 #[test]
 fn hip_matches_its_header() {
-    let mut values = pool_layout("hipMemPoolProps").to_vec();
     let own = [
         ("hipMemcpyDefault", hip::COPY_BY_ADDRESS as usize),
         ("hipHostMallocCoherent", Hip::PINNED_COHERENT as usize),
@@ -80,12 +84,9 @@ fn hip_matches_its_header() {
         ("alignof(hipDeviceProp_tR0600)", align_of::<DeviceProperties>()),
         ("offsetof(hipDeviceProp_tR0600, gcnArchName)", offset_of!(DeviceProperties, architecture)),
     ];
-    values.extend(own.map(|(name, value)| (name.to_owned(), value as i64)));
-    // One function has a template of the same name, so its C form is picked out by type.
+    let values = own.map(|(name, value)| (name.to_owned(), value as i64)).to_vec();
     let header = "#define __HIP_PLATFORM_AMD__
         #define __HIP_DISABLE_CPP_FUNCTIONS__
-        #include <hip/hip_runtime_api.h>
-        hipError_t (*plain)(void**, size_t, hipMemPool_t, hipStream_t) = hipMallocFromPoolAsync;
-        #define hipMallocFromPoolAsync plain";
+        #include <hip/hip_runtime_api.h>";
     check::<Hip>("WARPLOOM_HIP_INCLUDE", header, Hip::signatures(0), values);
 }

@@ -22,6 +22,7 @@ table! {
         device_properties(properties: *mut DeviceProperties, device: i32) = ["hipGetDevicePropertiesR0600"];
         get_device(device: *mut i32) = ["hipGetDevice"];
         set_device(device: i32) = ["hipSetDevice"];
+        take_last_error() = ["hipGetLastError"];
         copy_async(to: Address, from: Address, bytes: usize, kind: i32, stream: Stream) = ["hipMemcpyAsync"];
     }
 }
@@ -31,8 +32,6 @@ impl Vendor for Hip {
     const COLUMN: usize = 1;
     const MAX_GRID_THREADS: u64 = u32::MAX as u64;
     const PINNED_COHERENT: u32 = 0x4000_0000;
-    // ROCm 6.3 runs such a launch at once, even on a stream that is being captured.
-    const CAPTURES_COOPERATIVE: bool = false;
     // Early releases of ROCm 6 free a graph's arguments with it.
     const KEEPS_RUNNING_GRAPHS: bool = false;
 
@@ -42,7 +41,6 @@ impl Vendor for Hip {
         &["HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"];
     const CURE: &'static str = "install ROCm 6 or 7 (or set ROCM_PATH to it) and check that `rocminfo` lists the GPU; \
                                 join the `render` group, and give a container /dev/kfd and /dev/dri";
-    const POOLS_CURE: &'static str = "update ROCm, or set HIP_MEM_POOL_SUPPORT=1";
     const OLDEST_VERSION: i32 = 60_000_000;
 
     fn search() -> Search<'static> {
@@ -74,6 +72,11 @@ impl Vendor for Hip {
     unsafe fn make_current(&self, context: usize) -> Result<(), Status> {
         // SAFETY: the call checks the number.
         unsafe { self.set_device(context as i32) }
+    }
+
+    fn clear_last_error(&self) {
+        // SAFETY: the call takes nothing.
+        let _ = unsafe { self.take_last_error() };
     }
 
     unsafe fn copy(&self, to: Address, from: Address, bytes: usize, stream: Stream) -> Result<(), Status> {

@@ -3,25 +3,15 @@
 use std::ptr;
 use std::time::Duration;
 
-use super::calls::output;
+use super::calls::{is_done, output};
 use super::constants;
 use super::device::Gpu;
-use super::graph::Replay;
+use super::graph;
 use super::vendor::Vendor;
-use crate::loading::Status;
 use crate::memo::lock;
 use crate::{
-    Address, Command, Driver, Error, Event, Function, Graph, Kernel, Memory, Pinned, Properties, Result, Source,
-    Stream, dialect,
+    Address, Command, Driver, Error, Event, Graph, Kernel, Memory, Pinned, Properties, Result, Source, Stream, dialect,
 };
-
-/// Reads a query's status, for which "not ready" is an answer and not a failure.
-fn is_done(query: Result<(), Status>) -> Result<bool, Status> {
-    match query {
-        Err(Status { code: constants::NOT_READY, .. }) => Ok(false),
-        other => other.map(|()| true),
-    }
-}
 
 impl<V: Vendor> Driver for Gpu<V> {
     fn properties(&self) -> &Properties {
@@ -36,7 +26,7 @@ impl<V: Vendor> Driver for Gpu<V> {
     }
 
     fn synchronize(&self) -> Result<()> {
-        let _no_capture = lock(&self.capture);
+        let _no_capture = lock(&self.runtime.capture);
         // SAFETY: the call takes nothing.
         self.bound(|calls| unsafe { calls.synchronize() })
     }
@@ -48,7 +38,19 @@ impl<V: Vendor> Driver for Gpu<V> {
 
     unsafe fn destroy_stream(&self, stream: Stream) {
         // SAFETY: the caller's contract.
-        let _ = self.bound(|calls| unsafe { calls.destroy_stream(stream) });
+        unsafe {
+            self.forget_stream(stream);
+            let _ = self.bound(|calls| calls.destroy_stream(stream));
+        }
+    }
+
+    unsafe fn forget_stream(&self, stream: Stream) {
+        // SAFETY: the caller's contract.
+        let _ = self.bound(|calls| unsafe {
+            lock(&self.staging).forget_stream(calls, stream);
+            self.pool.forget_stream(calls, stream);
+            Ok(())
+        });
     }
 
     unsafe fn stream_is_idle(&self, stream: Stream) -> Result<bool> {
@@ -102,13 +104,23 @@ impl<V: Vendor> Driver for Gpu<V> {
         if bytes == 0 {
             return Ok(0);
         }
-        // SAFETY: the caller's contract; the call writes one address.
-        let attempt = || match self.bound(|calls| output(|at| unsafe { calls.allocate(at, bytes, self.pool, stream) }))
-        {
-            Err(Error::Call { code: constants::OUT_OF_MEMORY, .. }) => Ok(None),
+        // SAFETY: the caller's contract.
+        let attempt = || match self.bound(|calls| unsafe { self.pool.allocate(calls, bytes, stream) }) {
+            // Address 0 stands for no memory, whatever the status says.
+            Ok(0) | Err(Error::Call { code: constants::OUT_OF_MEMORY, .. }) => {
+                self.runtime.vendor.clear_last_error();
+                Ok(None)
+            }
             other => other.map(Some),
         };
         if bytes as u64 <= self.properties.memory_bytes {
+            // SAFETY: the caller's contract.
+            if let Some(address) = self.bound(|calls| unsafe { self.pool.reuse(calls, bytes, stream) })? {
+                return Ok(address);
+            }
+            if self.pool.is_bloated() {
+                self.trim()?;
+            }
             if let Some(address) = attempt()? {
                 return Ok(address);
             }
@@ -124,13 +136,13 @@ impl<V: Vendor> Driver for Gpu<V> {
 
     unsafe fn free(&self, address: Address, stream: Stream) -> Result<()> {
         // SAFETY: the caller's contract.
-        if address == 0 { Ok(()) } else { self.bound(|calls| unsafe { calls.free(address, stream) }) }
+        if address == 0 { Ok(()) } else { self.bound(|calls| unsafe { self.pool.free(calls, address, stream) }) }
     }
 
     fn trim(&self) -> Result<()> {
-        self.synchronize()?;
-        // SAFETY: the pool is ours, and keeps whatever is still allocated.
-        self.bound(|calls| unsafe { calls.trim_pool(self.pool, 0) })
+        let _no_capture = lock(&self.runtime.capture);
+        // SAFETY: the device is current, and nothing is being captured.
+        self.bound(|calls| unsafe { self.pool.trim(calls) })
     }
 
     fn allocate_pinned(&self, bytes: usize) -> Result<Pinned> {
@@ -146,7 +158,7 @@ impl<V: Vendor> Driver for Gpu<V> {
     }
 
     unsafe fn free_pinned(&self, pinned: Pinned) {
-        let _no_capture = lock(&self.capture);
+        let _no_capture = lock(&self.runtime.capture);
         // SAFETY: the caller's contract.
         let _ = self.bound(|calls| unsafe { calls.free_pinned(pinned.host) });
     }
@@ -174,20 +186,6 @@ impl<V: Vendor> Driver for Gpu<V> {
         self.kernels.get_or_make(dialect::register(source)?, || self.load_kernel(source))
     }
 
-    unsafe fn occupancy(&self, function: Function, block: u32, scratch_bytes: u32) -> Result<u32> {
-        // SAFETY: the caller's contract; each call writes one integer.
-        self.bound(|calls| unsafe {
-            // HIP answers for a block that the function cannot be launched with, so that is checked here.
-            let max_threads =
-                output(|value| calls.function_attribute(value, constants::FUNCTION_MAX_THREADS, function))?;
-            if block == 0 || block > max_threads as u32 || scratch_bytes > self.properties.limits.max_scratch_bytes {
-                return Ok(0);
-            }
-            output(|blocks| calls.occupancy(blocks, function, block as i32, scratch_bytes as usize))
-                .map(|blocks| blocks as u32)
-        })
-    }
-
     unsafe fn submit(&self, command: &Command<'_>, stream: Stream) -> Result<()> {
         // SAFETY: the caller's contract.
         self.bound(|_| unsafe { self.queue(command, stream) })
@@ -195,17 +193,25 @@ impl<V: Vendor> Driver for Gpu<V> {
 
     unsafe fn create_graph(&self, commands: &[Command<'_>]) -> Result<Graph> {
         // SAFETY: the caller's contract.
-        let replay = unsafe { Replay::new(self, commands) }?;
-        Ok(Graph(Box::into_raw(Box::new(replay)) as usize))
+        unsafe { graph::create(self, commands) }
     }
 
     unsafe fn launch_graph(&self, graph: Graph, stream: Stream) -> Result<()> {
-        // SAFETY: the caller's contract; a live graph is the box that `create_graph` made.
-        unsafe { (*(graph.0 as *const Replay)).launch(self, stream) }
+        if graph == graph::EMPTY {
+            return Ok(());
+        }
+        // SAFETY: the caller's contract.
+        self.bound(|calls| unsafe { calls.launch_executable(graph.0, stream) })
     }
 
     unsafe fn destroy_graph(&self, graph: Graph) {
-        // SAFETY: as for `launch_graph`, and this is the box's last use.
-        unsafe { Box::from_raw(graph.0 as *mut Replay).destroy(self) }
+        if graph == graph::EMPTY {
+            return;
+        }
+        if !V::KEEPS_RUNNING_GRAPHS {
+            let _ = self.synchronize();
+        }
+        // SAFETY: the caller's contract.
+        let _ = self.bound(|calls| unsafe { calls.destroy_executable(graph.0) });
     }
 }

@@ -3,12 +3,16 @@
 mod calls;
 mod constants;
 mod cuda;
+mod cuda_pool;
 mod device;
 mod graph;
 #[cfg(test)]
 mod headers;
 mod hip;
 mod interface;
+mod last_use;
+mod own_pool;
+mod pool;
 mod runtime;
 mod staging;
 mod vendor;

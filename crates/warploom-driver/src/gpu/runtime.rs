@@ -1,6 +1,7 @@
 //! Starts a vendor's library and describes its devices, or says why it cannot.
 
 use std::path::Path;
+use std::sync::Mutex;
 use std::{env, fs};
 
 use super::calls::{Calls, output, text};
@@ -19,6 +20,9 @@ pub(crate) struct Runtime<V> {
     pub(super) vendor: V,
     version: i32,
     pub(crate) devices: usize,
+    /// Held while a graph is captured. Waiting for a whole device at that time is an error, and on HIP it is one
+    /// whichever device the graph is for.
+    pub(super) capture: Mutex<()>,
 }
 
 /// Whether the PCI bus has a display controller or an accelerator of this maker.
@@ -68,7 +72,9 @@ impl<V: Vendor> Runtime<V> {
             Ok((version, _)) if version < V::OLDEST_VERSION => {
                 Err(Self::unusable(format!("{} is too old (version {version})", path.display())))
             }
-            Ok((version, devices)) => Ok(Self { calls, vendor, version, devices: devices as usize }),
+            Ok((version, devices)) => {
+                Ok(Self { calls, vendor, version, devices: devices as usize, capture: Mutex::default() })
+            }
         }
     }
 
@@ -119,7 +125,6 @@ impl<V: Vendor> Runtime<V> {
                 max_grid_threads: V::MAX_GRID_THREADS,
                 max_scratch_bytes: read(constants::MAX_SCRATCH_BYTES)?,
                 max_argument_bytes: 4096,
-                cooperative: read(constants::COOPERATIVE)? != 0,
             },
         })
     }
@@ -136,10 +141,7 @@ impl<V: Vendor> Runtime<V> {
             let problem = format!("{name} has waves of {} lanes, which {architecture} should not", limits.wave_width);
             return refuse(problem, "unset HSA_OVERRIDE_GFX_VERSION");
         }
-        match self.device(properties.ordinal).and_then(|device| self.attribute(device, constants::POOLS)) {
-            Ok(1..) => Ok(compiler),
-            _ => refuse(format!("{name} has no stream-ordered allocator"), V::POOLS_CURE),
-        }
+        Ok(compiler)
     }
 }
 

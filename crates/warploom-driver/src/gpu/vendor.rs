@@ -1,6 +1,7 @@
 //! The little that differs between CUDA and HIP.
 
 use super::calls::Calls;
+use super::pool::Pool;
 use crate::loading::{Library, Search, Status};
 use crate::{Address, Function, Platform, Stream};
 
@@ -12,8 +13,6 @@ pub(crate) trait Vendor: Sized + Send + Sync + 'static {
     const MAX_GRID_THREADS: u64;
     /// What pinned memory needs, beyond being mapped, for the host to see a running kernel's writes.
     const PINNED_COHERENT: u32;
-    /// Whether a cooperative launch can be part of a graph.
-    const CAPTURES_COOPERATIVE: bool;
     /// Whether a graph may be destroyed while a launch of it is queued.
     const KEEPS_RUNNING_GRAPHS: bool;
 
@@ -25,8 +24,6 @@ pub(crate) trait Vendor: Sized + Send + Sync + 'static {
     const VISIBILITY: &'static [&'static str];
     /// What to do when the hardware is there and its library is missing or does not start.
     const CURE: &'static str;
-    /// What to do when a device has no memory pools.
-    const POOLS_CURE: &'static str;
     /// The oldest version that works, as `Calls::version` gives it.
     const OLDEST_VERSION: i32;
 
@@ -44,6 +41,14 @@ pub(crate) trait Vendor: Sized + Send + Sync + 'static {
     fn current(&self) -> Result<usize, Status>;
 
     unsafe fn make_current(&self, context: usize) -> Result<(), Status>;
+
+    /// The platform's own stream-ordered pool for the current device, if it has one that can be trusted.
+    fn native_pool(&'static self, _calls: &Calls, _device: i32) -> Option<Box<dyn Pool>> {
+        None
+    }
+
+    /// Keeps a failure that was dealt with from being reported to another library on this thread.
+    fn clear_last_error(&self) {}
 
     /// Copies in any direction; the platform tells host from device by the address.
     unsafe fn copy(&self, to: Address, from: Address, bytes: usize, stream: Stream) -> Result<(), Status>;

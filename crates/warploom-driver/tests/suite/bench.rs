@@ -104,7 +104,7 @@ impl Bench {
 
 pub fn launch<'a>(kernel: &Kernel, [grid, block]: [u32; 2], arguments: &'a [u64; 3]) -> Launch<'a> {
     let arguments = bytemuck::cast_slice(arguments);
-    Launch { function: kernel.function, grid, block, scratch_bytes: 0, cooperative: false, arguments }
+    Launch { function: kernel.function, grid, block, scratch_bytes: 0, arguments }
 }
 
 impl Drop for Bench {

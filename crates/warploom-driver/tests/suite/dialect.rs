@@ -211,32 +211,3 @@ fn a_block_may_wait_for_one_with_an_earlier_ticket() {
         assert_eq!(bench.run(&text, [40, 96], &[], &[0_u32; 41]).unwrap(), expected, "{}", bench.name());
     }
 }
-
-#[test]
-fn a_cooperative_grid_can_meet_even_in_a_graph() {
-    let text = kernel(
-        "u32",
-        "if (wl::thread() == 0) {
-            wl::fence();
-            wl::atomic_add(a, 1);
-            while (wl::load_acquire(a) < wl::blocks()) {}
-            wl::atomic_add(b, 1);
-        }",
-    );
-    for bench in Bench::all() {
-        let (driver, kernel) = (&bench.driver, bench.compile(&text));
-        let arguments = [bench.upload(&[0_u32]), bench.upload(&[0_u32]), 0];
-        // SAFETY: the handles are live, and the commands stay within the two counters.
-        let blocks = unsafe {
-            assert_eq!(driver.occupancy(kernel.function, 512, 0), Ok(0));
-            let blocks = driver.occupancy(kernel.function, 64, 0).unwrap() * driver.properties().limits.multiprocessors;
-            let meet = Command::Launch(Launch { cooperative: true, ..launch(&kernel, [blocks, 64], &arguments) });
-            bench.submit(meet).unwrap();
-            let graph = driver.create_graph(&[Command::Fill { to: arguments[0], value: 0, bytes: 4 }, meet]).unwrap();
-            driver.launch_graph(graph, bench.stream).unwrap();
-            driver.destroy_graph(graph);
-            blocks
-        };
-        assert_eq!(bench.download::<u32>(arguments[1], 1), [2 * blocks], "{}", bench.name());
-    }
-}

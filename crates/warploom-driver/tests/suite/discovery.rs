@@ -30,8 +30,8 @@ fn answer() {
         }
         "reuse" => warploom_driver::open(Platform::Hip, 0).and_then(|driver| {
             // SAFETY: the null stream is always live, and nothing uses the memory.
-            let reuse = || unsafe { driver.free(driver.allocate(600, Stream::NULL)?, Stream::NULL) };
-            reuse().and_then(|()| reuse()).map(|()| "reused".to_owned())
+            let reuse = |bytes| unsafe { driver.free(driver.allocate(bytes, Stream::NULL)?, Stream::NULL) };
+            reuse(512).and_then(|()| reuse(1024)).map(|()| "reused".to_owned())
         }),
         "folder" => Ok(format!("{:?}", cache_folder())),
         "emulated" => {
@@ -112,8 +112,8 @@ fn the_hip_runtime_is_asked_for_each_device_and_believed() {
     }
     assert_eq!(ask("hip", &[]), "HIP stand-in 0");
     assert!(ask("hip", &[("HIP_STAND_IN_DEVICES", "0")]).contains("finds no device"));
-    assert_eq!(ask("reuse", &[("HIP_STAND_IN_MEMORY", "1000")]), "reused", "a queued free is waited for");
-    assert!(ask("reuse", &[("HIP_STAND_IN_MEMORY", "500")]).starts_with("out of memory: 600 bytes"));
+    assert_eq!(ask("reuse", &[("HIP_STAND_IN_MEMORY", "1200")]), "reused", "a queued free is waited for");
+    assert!(ask("reuse", &[("HIP_STAND_IN_MEMORY", "500")]).starts_with("out of memory: 512 bytes"));
     let [first, second] = [0, 1].map(|ordinal| format!("(\"HIP stand-in {ordinal}\", Ok([1, 1]))"));
     assert_eq!(
         ask("two devices", &[("HIP_STAND_IN_DEVICES", "2")]),

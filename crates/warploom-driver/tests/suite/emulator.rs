@@ -98,7 +98,6 @@ fn tiny_limits_are_enforced() {
     let legal = launch(&bench.compile(&kernel("u64", "b[i] += n;")), [3, 1], &arguments);
     let refusals = [
         (Command::Launch(Launch { grid: 4, ..legal }), "4 blocks is outside 1..=3"),
-        (Command::Launch(Launch { cooperative: true, ..legal }), "3 blocks is outside 1..=2"),
         (Command::Launch(Launch { arguments: &[0; 16], ..legal }), "16 bytes of arguments"),
         (Command::Launch(Launch { scratch_bytes: 1 << 20, ..legal }), "bytes of scratch"),
         (Command::Fill { to: held + 500, value: 0, bytes: 101 }, "overrun an allocation of 600"),

@@ -1,9 +1,10 @@
 //! Memory, streams, events and graphs, on every device.
 
+use std::collections::HashSet;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread;
 
-use warploom_driver::{Command, Error, Source, Stream};
+use warploom_driver::{Command, Error, Platform, Source, Stream};
 
 use crate::bench::{Bench, kernel, launch};
 
@@ -43,6 +44,34 @@ fn an_upload_has_read_its_source_when_it_returns() {
             driver.free_pinned(source);
         }
         assert_eq!(bench.download::<u64>(out, 100), Vec::from_iter(0..100), "{}", bench.name());
+    }
+}
+
+#[test]
+fn freed_memory_is_reused_but_never_while_its_stream_needs_it() {
+    for bench in Bench::all() {
+        let (driver, kernel, mut seen) = (&bench.driver, bench.compile(&add_n()), HashSet::new());
+        for round in 0..40 {
+            let other = Bench::new(driver.clone());
+            let result = other.upload(&[0_u64; 384]);
+            // SAFETY: the commands stay within the allocations, and `freed` is not used after it is freed.
+            unsafe {
+                let freed = driver.allocate(3072, other.stream).unwrap();
+                other.submit(Command::Fill { to: freed, value: 0, bytes: 3072 }).unwrap();
+                other.submit(Command::Launch(launch(&kernel, [3, 128], &[0, freed, round]))).unwrap();
+                other.submit(Command::Copy { to: result, from: freed, bytes: 3072 }).unwrap();
+                driver.free(freed, other.stream).unwrap();
+                let taken = driver.allocate(3072, bench.stream).unwrap();
+                bench.submit(Command::Fill { to: taken, value: 255, bytes: 3072 }).unwrap();
+                driver.wait_for_stream(bench.stream).unwrap();
+                assert_eq!(other.download::<u64>(result, 384), [round; 384], "{}", bench.name());
+                assert_eq!(bench.download::<u8>(taken, 3072), [255; 3072], "{}", bench.name());
+                driver.free(taken, bench.stream).unwrap();
+                seen.extend([freed, taken]);
+            }
+        }
+        // Other tests trim the pool now and then.
+        assert!(driver.properties().platform != Platform::Hip || seen.len() < 30, "{} blocks", seen.len());
     }
 }
 

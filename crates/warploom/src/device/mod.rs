@@ -46,7 +46,6 @@ const CPU_LIMITS: Limits = Limits {
     max_grid_threads: u64::MAX,
     max_scratch_bytes: 64 << 20,
     max_argument_bytes: 4096,
-    cooperative: false,
 };
 
 impl Device {

@@ -162,7 +162,7 @@ impl Channel {
         };
         let addresses = [source.control, source.fault.device, self.control, self.fault.device];
         let arguments = bytemuck::bytes_of(&addresses);
-        let launch = driver::Launch { function, grid: 1, block: 1, scratch_bytes: 0, cooperative: false, arguments };
+        let launch = driver::Launch { function, grid: 1, block: 1, scratch_bytes: 0, arguments };
         // SAFETY: the kernel touches the two channels' own memory, which the caller keeps alive.
         unsafe { self.driver().submit(&Command::Launch(launch), self.raw) }?;
         self.note_risk();
@@ -275,7 +275,9 @@ impl Drop for Channel {
             for pinned in lock(&self.prints).iter().chain([&self.fault]) {
                 driver.free_pinned(*pinned);
             }
-            if !self.adopted {
+            if self.adopted {
+                driver.forget_stream(self.raw);
+            } else {
                 driver.destroy_stream(self.raw);
             }
         }

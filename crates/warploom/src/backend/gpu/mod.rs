@@ -151,7 +151,6 @@ impl Plan {
             grid: self.blocks,
             block: self.threads,
             scratch_bytes: self.scratch_bytes,
-            cooperative: false,
             arguments: call.arguments.bytes(),
         };
         // SAFETY: the skeleton reaches what the leaves declared, the stream's status, and the caller's fields.

@@ -1,4 +1,4 @@
-//! A list of commands that owns its arguments, for replay where the platform has no graph for it.
+//! A list of commands that owns its arguments, which is the emulated device's graph.
 
 use crate::{Command, Launch, Result};
 
@@ -7,9 +7,7 @@ pub(crate) struct Script(Vec<(Command<'static>, Box<[u8]>)>);
 
 fn with_arguments<'a>(command: &Command<'_>, arguments: &'a [u8]) -> Command<'a> {
     match *command {
-        Command::Launch(Launch { function, grid, block, scratch_bytes, cooperative, .. }) => {
-            Command::Launch(Launch { function, grid, block, scratch_bytes, cooperative, arguments })
-        }
+        Command::Launch(launch) => Command::Launch(Launch { arguments, ..launch }),
         Command::Copy { to, from, bytes } => Command::Copy { to, from, bytes },
         Command::Fill { to, value, bytes } => Command::Fill { to, value, bytes },
     }
