@@ -2,7 +2,7 @@
 
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use warploom_codegen::skeleton::{self, PRINT_CAPACITY};
 use warploom_codegen::{PAYLOAD_BYTES, Site};
@@ -52,6 +52,8 @@ pub(crate) struct Channel {
     /// The fault last taken. The lock also serialises taking one.
     last_fault: Mutex<Option<Error>>,
     pub(super) sharers: Mutex<Sharers>,
+    /// Channels that have been given a kernel that reads this one's fault.
+    heirs: Mutex<Vec<Weak<Channel>>>,
     /// How many launches could have faulted, and how many of them the host has seen the end of.
     risks: AtomicU64,
     settled_risks: AtomicU64,
@@ -72,6 +74,7 @@ impl Channel {
             fault: gpu.driver.allocate_pinned(size_of::<Record>())?,
             last_fault: Mutex::default(),
             sharers: Mutex::default(),
+            heirs: Mutex::default(),
             risks: AtomicU64::new(0),
             settled_risks: AtomicU64::new(0),
             risk_taker: AtomicUsize::new(0),
@@ -150,8 +153,8 @@ impl Channel {
     ///
     /// # Safety
     ///
-    /// `source` is of the same device, and lives until the kernel has run.
-    pub unsafe fn forward_fault_from(&self, source: &Self) -> Result<()> {
+    /// `source` is another channel of the same device, and lives until the kernel has run.
+    pub unsafe fn forward_fault_from(self: &Arc<Self>, source: &Self) -> Result<()> {
         let function = match self.gpu.forward_fault.get() {
             Some(function) => *function,
             None => {
@@ -163,8 +166,16 @@ impl Channel {
         let addresses = [source.control, source.fault.device, self.control, self.fault.device];
         let arguments = bytemuck::bytes_of(&addresses);
         let launch = driver::Launch { function, grid: 1, block: 1, scratch_bytes: 0, arguments };
+        // Neither fault is cleared meanwhile. Locking in the order of the addresses avoids a deadlock.
+        let _earlier = (source.control < self.control).then(|| lock(&source.sharers));
+        let mut sharers = lock(&self.sharers);
+        let _later = (source.control > self.control).then(|| lock(&source.sharers));
+        let mut heirs = lock(&source.heirs);
+        heirs.retain(|heir| heir.strong_count() > 0 && heir.as_ptr() != Arc::as_ptr(self));
+        heirs.push(Arc::downgrade(self));
         // SAFETY: the kernel touches the two channels' own memory, which the caller keeps alive.
         unsafe { self.driver().submit(&Command::Launch(launch), self.raw) }?;
+        sharers.note_work();
         self.note_risk();
         Ok(())
     }
@@ -200,6 +211,11 @@ impl Channel {
         let (mut last_fault, mut sharers) = (lock(&self.last_fault), lock(&self.sharers));
         let mut taken = None;
         if let Some(record) = self.fault_record() {
+            // A stream that is yet to inherit the fault would miss it, or copy half of it and half of the next.
+            std::mem::take(&mut *lock(&self.heirs))
+                .iter()
+                .filter_map(Weak::upgrade)
+                .try_for_each(|heir| heir.wait())?;
             // SAFETY: a kernel wrote the record, with the payload of its site.
             let fault =
                 unsafe { Error::from(Fault::from_device(record.variant().name, record.site(), &record.payload)) };

@@ -41,8 +41,7 @@ impl Stream {
             (Some(gpu), Some((earlier, raw))) if *self.device() == event.queue.device => {
                 // SAFETY: both are live and of one device.
                 unsafe { gpu.channel.driver().order_after(gpu.channel.raw, raw) }?;
-                let inherits = self.queue.id != event.queue.id && earlier.channel.is_at_risk();
-                if inherits { gpu.inherit_fault(earlier) } else { Ok(()) }
+                if self.queue.id == event.queue.id { Ok(()) } else { gpu.inherit_fault(earlier) }
             }
             _ => event.synchronize(),
         }

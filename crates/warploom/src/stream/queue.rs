@@ -100,7 +100,7 @@ impl GpuQueue {
 
     /// Makes later work wait for what `earlier` now holds, and inherit its fault.
     pub fn follow(&self, earlier: &Self) -> Result<()> {
-        let (driver, at_risk) = (self.channel.driver(), earlier.channel.is_at_risk());
+        let driver = self.channel.driver();
         let event = driver.create_event(false)?;
         // SAFETY: the event and both streams are live and of this device; a wait outlives its event.
         unsafe {
@@ -109,11 +109,22 @@ impl GpuQueue {
             driver.destroy_event(event);
             ordered?;
         }
-        if at_risk { self.inherit_fault(earlier) } else { Ok(()) }
+        self.inherit_fault(earlier)
     }
 
-    /// Queues the step that takes over the fault of `earlier`, a queue of the same device.
+    /// Takes over the fault of `earlier`, another queue of the same device: one that may yet come, or one that another
+    /// thread has cleared since this thread's work there.
     pub fn inherit_fault(&self, earlier: &Self) -> Result<()> {
+        if earlier.channel.is_at_risk() {
+            self.forward_fault_from(earlier)?;
+        }
+        if let Err(fault) = earlier.tell() {
+            lock(&self.channel.sharers).keep_untold(fault);
+        }
+        Ok(())
+    }
+
+    fn forward_fault_from(&self, earlier: &Self) -> Result<()> {
         let mut sources = lock(&earlier.upstream).clone();
         sources.push(earlier.channel.clone());
         let mut upstream = lock(&self.upstream);

@@ -49,6 +49,14 @@ impl Sharers {
         }
     }
 
+    /// Keeps a fault for this thread's next call.
+    pub fn keep_untold(&mut self, fault: Error) {
+        self.note_work();
+        if let Some(place) = self.own_place() {
+            self.threads[place].untold = Some(fault);
+        }
+    }
+
     /// The number of the last work that any thread queued.
     pub fn queued(&self) -> u64 {
         self.queued

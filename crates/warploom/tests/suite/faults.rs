@@ -130,6 +130,25 @@ on_every_device! {
         Ok(())
     }
 
+    fn a_fault_that_another_thread_clears_still_follows_its_array(stream: &Stream) -> Result<()> {
+        let other = stream.device().stream()?;
+        for moves_first in [false, true] {
+            let (mut x, mut skipped) = (with_a_zero(7, stream)?, Array::<u32>::zeros(3, stream)?);
+            let outcome = invert(&mut x).run(stream).and_then(|()| {
+                increment(&mut skipped).run(stream)?;
+                if moves_first {
+                    increment(&mut skipped).run(&other)?;
+                }
+                std::thread::scope(|scope| drop(scope.spawn(|| assert_fails(stream.synchronize(), &["by zero"]))));
+                value(&skipped).reduce(Sum, &other)?.get()
+            });
+            assert_fails(outcome, &["`invert` divided by zero"]);
+            // The first stream may have the same to tell.
+            drop(stream.synchronize());
+        }
+        Ok(())
+    }
+
     fn a_fault_follows_an_event(stream: &Stream) -> Result<()> {
         let (other, mut x) = (stream.device().stream()?, with_a_zero(7, stream)?);
         let outcome = invert(&mut x).run(stream).and_then(|()| other.wait_for(&stream.event()?));
