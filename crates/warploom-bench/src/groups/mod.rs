@@ -16,6 +16,8 @@ mod reblock;
 mod scan;
 #[cfg(feature = "sizes")]
 mod sizes;
+#[cfg(feature = "soak")]
+mod soak;
 #[cfg(feature = "solve")]
 mod solve;
 #[cfg(feature = "sort")]
@@ -58,4 +60,6 @@ pub const ALL: &[(&str, Group)] = &[
     ("teams", teams::run),
     #[cfg(feature = "sizes")]
     ("sizes", sizes::run),
+    #[cfg(feature = "soak")]
+    ("soak", soak::run),
 ];
