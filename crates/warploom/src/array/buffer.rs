@@ -209,6 +209,16 @@ impl<'a> Use<'a> {
         if self.group.is_some_and(|group| group.is_settled_on(queue)) { &[] } else { self.buffers }
     }
 
+    /// Whether it is one array, on the device and in no recording.
+    #[inline(always)]
+    pub fn is_free_on(&self, device: &Device) -> bool {
+        match self.buffers {
+            [] => device.is_cpu(),
+            [buffer] => buffer.device == *device && !buffer.is_recorded(),
+            _ => false,
+        }
+    }
+
     /// Where the memory is, unless there is none.
     #[inline]
     pub fn device(&self) -> Option<&'a Device> {

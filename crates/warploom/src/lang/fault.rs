@@ -160,10 +160,15 @@ pub struct Caught(Box<dyn Any + Send>);
 /// Runs device code on this thread, and stops a fault from unwinding further.
 #[inline(always)]
 pub fn catch<R>(run: impl FnOnce() -> R) -> Result<R, Caught> {
-    let outer = CATCHING.replace(true);
+    let outer = note_catching(true);
     let result = panic::catch_unwind(AssertUnwindSafe(run));
-    CATCHING.set(outer);
+    note_catching(outer);
     result.map_err(Caught)
+}
+
+#[inline(always)]
+fn note_catching(catching: bool) -> bool {
+    CATCHING.with(|flag| flag.replace(catching))
 }
 
 impl Caught {

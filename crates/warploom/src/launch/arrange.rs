@@ -24,8 +24,8 @@ const WASTEFUL_BYTES: u64 = 16;
 /// Steps of a multiple of this reach only a small part of a second-level cache.
 const COLLIDING_BYTES: u64 = 8 << 10;
 
-/// What the back ends go by. The default runs a launch straight through, with its checks on.
-#[derive(Clone, Copy, Default)]
+/// What the back ends go by.
+#[derive(Clone, Copy)]
 pub(crate) struct Arrangement<'s> {
     /// Whether it is certain that no view is indexed out of bounds.
     pub proven: bool,
@@ -36,6 +36,11 @@ pub(crate) struct Arrangement<'s> {
     pub collides: bool,
     /// The user's, if they apply.
     pub tiles: Option<&'s Tiling>,
+}
+
+impl Arrangement<'_> {
+    /// Runs a launch straight through, with its checks on.
+    pub const STRAIGHT: Self = Self { proven: false, walk: None, element_bytes: 0, collides: false, tiles: None };
 }
 
 impl<K: Kernel, P: Policy> Launch<K, P> {

@@ -3,7 +3,7 @@
 use warploom_codegen::skeleton;
 
 use super::{Call, Kernel, Launch, Needs, Parameters, Report};
-use crate::backend::cpu::{self, Consumer, Loops};
+use crate::backend::cpu::{self, Consumer, HostVectors, Loops};
 use crate::backend::gpu::{Plan, Variant};
 use crate::policy::Pattern;
 use crate::{Policy, Result, Stream};
@@ -20,7 +20,9 @@ impl<K: Kernel<Output = ()>, P: Policy> Launch<K, P> {
     #[inline]
     pub fn run(self, stream: &Stream) -> Result<()> {
         let loops = const { &Loops::of::<K::Body, Parameters<K>, Discard>() };
-        self.prepare(stream, NEEDS, |call| run(call, loops))
+        self.prepare_unless(Some(|vectors: HostVectors<'_>| vectors.for_each(loops)), stream, NEEDS, |call| {
+            run(call, loops)
+        })
     }
 
     /// Compiles the kernel that [`run`](Self::run) would use on a GPU's stream, and runs nothing.
@@ -30,11 +32,6 @@ impl<K: Kernel<Output = ()>, P: Policy> Launch<K, P> {
 }
 
 fn run(call: &mut Call<'_, '_>, loops: &Loops<()>) -> Result<()> {
-    if cpu::is_brief(call) { cpu::run_briefly(call, loops, |()| ()) } else { plan_and_run(call, loops) }
-}
-
-#[inline(never)]
-fn plan_and_run(call: &mut Call<'_, '_>, loops: &Loops<()>) -> Result<()> {
     if call.space.count == 0 {
         return Ok(());
     }

@@ -157,7 +157,7 @@ fn compile(call: &mut Call<'_, '_>, graph: &WorkGraph) -> Result<(Plan, &'static
 
     let (pacing, limits, policy) = (pacing(call), *call.stream.device().limits(), call.policy);
     call.policy = Some(&ONE_NODE_A_THREAD);
-    call.arrangement = Default::default();
+    call.arrangement = super::Arrangement::STRAIGHT;
     if let Pacing::Mail { leaf, .. } = pacing {
         call.arguments.operands[leaf].hint |= hint::MAILED;
     }

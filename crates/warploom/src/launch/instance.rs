@@ -8,7 +8,7 @@ use warploom_codegen::{Function, Program};
 use super::Body;
 use super::surveys::Surveys;
 use crate::backend::{cpu, gpu};
-use crate::parameter::{FromPoint, Parameter};
+use crate::parameter::{Arguments, FromPoint, Parameter};
 use crate::stream::Effects;
 use crate::sync::Chain;
 use crate::{Error, Result};
@@ -40,14 +40,24 @@ impl Definition {
         Self { name, parameters, index, contract, instances: Chain::new() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn instance(&'static self, describe: Describe, helpers: Helpers) -> Result<&'static Instance> {
+        match self.find(describe, helpers) {
+            Some(Ok(instance)) => Ok(instance),
+            _ => self.add(describe, helpers),
+        }
+    }
+
+    #[inline(always)]
+    fn find(&self, describe: Describe, helpers: Helpers) -> Option<&Result<Instance>> {
+        self.instances.iter().find(|entry| entry.0 == (describe as usize, helpers as usize)).map(|entry| &entry.1)
+    }
+
+    #[cold]
+    fn add(&'static self, describe: Describe, helpers: Helpers) -> Result<&'static Instance> {
         let key = (describe as usize, helpers as usize);
-        let entry = match self.instances.iter().find(|entry| entry.0 == key) {
-            Some(entry) => entry,
-            None => self.instances.push((key, Instance::new(self, describe, helpers))),
-        };
-        entry.1.as_ref().map_err(Error::clone)
+        let add = || &self.instances.push((key, Instance::new(self, describe, helpers))).1;
+        self.find(describe, helpers).unwrap_or_else(add).as_ref().map_err(Error::clone)
     }
 }
 
@@ -87,6 +97,15 @@ impl Instance {
             variants: gpu::Variants::default(),
             surveys: Surveys::default(),
         })
+    }
+
+    /// Fails if an argument could not be bound.
+    #[inline(always)]
+    pub fn admit(&self, arguments: &Arguments<'_>) -> Result<()> {
+        match arguments.refusal {
+            Some((leaf, reason)) => Err(self.blame(leaf, format_args!("{reason}"))),
+            None => Ok(()),
+        }
     }
 
     /// An error that names the kernel.

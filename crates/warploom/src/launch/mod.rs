@@ -30,7 +30,8 @@ pub use scan::{Scan, Scanning};
 pub(crate) use space::Space;
 
 use crate::array::Use;
-use crate::parameter::{Arguments, Bind, Follower, FromPoint, Operand, Ownership, Parameter, Role};
+use crate::backend::cpu::HostVectors;
+use crate::parameter::{Arguments, Bind, FromPoint, Parameter};
 use crate::{Device, Policy, Result, Stream, ThreadDirect, Tiling};
 use arrange::Arrangement;
 use space::Indexing;
@@ -120,6 +121,19 @@ impl<K: Kernel, P: Policy> Launch<K, P> {
         needs: Needs,
         pattern: impl FnOnce(&mut Call<'_, 'a>) -> Result<R>,
     ) -> Result<R> {
+        self.prepare_unless(None::<fn(HostVectors<'_>) -> Result<R>>, stream, needs, pattern)
+    }
+
+    /// As [`prepare`](Self::prepare), but a launch that needs no plan goes to the `shortcut`. For a few elements,
+    /// planning would take longer than the calls.
+    #[inline(always)]
+    pub(crate) fn prepare_unless<'a, R>(
+        &'a self,
+        shortcut: Option<impl FnOnce(HostVectors<'_>) -> Result<R>>,
+        stream: &Stream,
+        needs: Needs,
+        pattern: impl FnOnce(&mut Call<'_, 'a>) -> Result<R>,
+    ) -> Result<R> {
         let instance = <K::Body>::definition().instance(instance::describe::<K::Body, Parameters<K>>, needs.helpers)?;
         let indexing = const {
             &Indexing {
@@ -129,31 +143,45 @@ impl<K: Kernel, P: Policy> Launch<K, P> {
                 checks: <Parameters<K>>::CHECKS,
             }
         };
+        let own_policy = self.policy.as_ref().map(|policy| policy as &dyn Policy);
+        let (policy, bindings, mut length) = (own_policy.or(stream.policy.as_deref()), self.kernel.bindings(), None);
+        let has_index = indexing.index_rank > 0 || <<K::Body as Body>::Index>::TEAM;
+        let is_usual = !has_index && self.bounds.is_none() && self.team_size.is_none() && policy.is_none();
+        let is_plain = is_usual && bindings.is_plain(stream.device(), &mut length);
+        let length = length.filter(|&length| is_plain && length > 0);
+        if let (Some(shortcut), Some(length)) = (shortcut, length)
+            && stream.device().is_cpu()
+            && !stream.is_recording()
+        {
+            return Arguments::with(|arguments| {
+                bindings.bind(arguments);
+                instance.admit(arguments)?;
+                shortcut(HostVectors { instance, length, bytes: arguments.bytes() })
+            });
+        }
         Arguments::with(|arguments| {
-            self.kernel.bindings().bind(arguments);
+            bindings.bind(arguments);
             if !needs.graph
                 && let Some(linked) = arguments.sharing.linked.first()
             {
                 arguments.refusal.get_or_insert((linked.leaf, "has inputs, so the launch needs `.over_graph(..)`"));
             }
-            let own_policy = self.policy.as_ref().map(|policy| policy as &dyn Policy);
-            let (policy, unconditional) = (own_policy.or(stream.policy.as_deref()), self.unconditional);
-            let (space, arrangement) = (Space::SINGLE, Arrangement::default());
-            let row_major = needs.row_major || indexing.list_rank > 0;
+            instance.admit(arguments)?;
             let mut call = Call {
                 instance,
                 arguments,
-                space,
+                space: Space::SINGLE,
                 stream,
                 policy,
-                unconditional,
+                unconditional: self.unconditional,
                 team_size: self.team_size,
-                arrangement,
+                arrangement: Arrangement::STRAIGHT,
                 indexing,
-                row_major,
+                row_major: needs.row_major || indexing.list_rank > 0,
             };
-            if self.bounds.is_some() || indexing.index_rank > 0 || !call.plan_vectors() {
-                call.plan(self.bounds.as_ref())?;
+            match length {
+                Some(length) => call.space = Space::line(length),
+                None => call.plan(self.bounds.as_ref())?,
             }
             pattern(&mut call)
         })
@@ -171,35 +199,7 @@ impl<'a> Call<'_, 'a> {
         Ok(())
     }
 
-    /// Plans a launch that has only values and elements of like vectors, and says whether this is one. Inlined, most
-    /// of it folds away.
-    #[inline(always)]
-    fn plan_vectors(&mut self) -> bool {
-        let (arguments, mut length) = (&*self.arguments, None);
-        let is_plain = |operand: &Operand| match operand.role {
-            Role::Value => true,
-            Role::Follows(Follower { rank: 1, owns: Ownership::Element, shape, .. }) => {
-                *length.get_or_insert(shape[0]) == shape[0]
-            }
-            _ => false,
-        };
-        let plain =
-            arguments.operands.iter().all(is_plain) && arguments.refusal.is_none() && arguments.sharing.tiles == 0;
-        let usual = self.policy.is_none() && self.team_size.is_none() && self.instance.program.team.is_none();
-        let is_here = |used: &Use<'_>| used.device().is_none_or(|device| device == self.stream.device());
-        match length {
-            Some(length @ 1..) if plain && usual && arguments.uses.iter().all(is_here) => {
-                (self.space.extent[0], self.space.count) = (length, length);
-                true
-            }
-            _ => false,
-        }
-    }
-
     fn plan(&mut self, bounds: Option<&Extents>) -> Result<()> {
-        if let Some((leaf, reason)) = self.arguments.refusal {
-            return Err(self.instance.blame(leaf, format_args!("{reason}")));
-        }
         let here = self.stream.device();
         for (used, &leaf) in self.arguments.uses.iter().zip(&self.arguments.users) {
             if let Some(device) = used.device().filter(|&device| device != here) {

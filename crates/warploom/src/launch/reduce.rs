@@ -4,7 +4,7 @@ use warploom_codegen::Function;
 use warploom_codegen::skeleton::{self, Destination, Merging};
 
 use super::{Call, Kernel, Launch, Needs, Parameters, Pending, Report};
-use crate::backend::cpu::{self, Lanes, Loops};
+use crate::backend::cpu::{self, HostVectors, Lanes, Loops};
 use crate::backend::gpu::{Plan, Variant};
 use crate::lang::{Element, never, tree_of};
 use crate::policy::Pattern;
@@ -38,12 +38,11 @@ impl<K: Kernel, P: Policy> Launch<K, P> {
     #[inline]
     pub fn reduce<R: Reducer<K::Output>>(self, _reducer: R, stream: &Stream) -> Result<Pending<R::Output>> {
         stream.refuse_if_recording("reduce to the host")?;
-        self.prepare(stream, needs::<K::Output, R>(), |call| {
-            let loops = const { &loops::<K, R>() };
-            match cpu::is_brief(call) {
-                true => cpu::run_briefly(call, loops, |total| Pending::ready(R::finish(total))),
-                false => to_host::<K::Output, R>(call, loops),
-            }
+        let loops = const { &loops::<K, R>() };
+        let shortcut =
+            |vectors: HostVectors<'_>| vectors.fold(loops, R::join, |total| Pending::ready(R::finish(total)));
+        self.prepare_unless(Some(shortcut), stream, needs::<K::Output, R>(), |call| {
+            to_host::<K::Output, R>(call, loops)
         })
     }
 

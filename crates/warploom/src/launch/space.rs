@@ -61,6 +61,12 @@ impl Space {
         overruns: false,
     };
 
+    /// The points from zero to `length`.
+    #[inline(always)]
+    pub const fn line(length: usize) -> Self {
+        Self { extent: [length, 1, 1, 1, 1, 1], count: length, ..Self::SINGLE }
+    }
+
     /// Turns [`Space::SINGLE`] into the space of a launch.
     #[inline]
     pub(super) fn plan(

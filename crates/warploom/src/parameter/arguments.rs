@@ -77,7 +77,8 @@ pub(crate) struct Sharing {
 
 /// The arguments of one launch. It lives on the stack.
 pub struct Arguments<'a> {
-    bytes: [MaybeUninit<u64>; CAPACITY / 8],
+    /// `CAPACITY` bytes. They lie apart, so that a launch that needs only them does not fill in the other fields.
+    bytes: *mut u64,
     length: usize,
     alignment: usize,
     pub(crate) operands: ArrayVec<Operand, MAX_LEAVES>,
@@ -94,9 +95,10 @@ impl<'a> Arguments<'a> {
     #[inline(always)]
     pub(crate) fn with<R>(work: impl FnOnce(&mut Self) -> R) -> R {
         let mut place = MaybeUninit::<Self>::uninit();
-        let this = place.as_mut_ptr();
+        let (this, mut bytes) = (place.as_mut_ptr(), MaybeUninit::<[u64; CAPACITY / 8]>::uninit());
         // SAFETY: every field that needs a value gets one, and none of them owns anything that needs dropping.
         work(unsafe {
+            (&raw mut (*this).bytes).write(bytes.as_mut_ptr().cast());
             (&raw mut (*this).length).write(0);
             (&raw mut (*this).alignment).write(8);
             (&raw mut (*this).operands).write(ArrayVec::new());
@@ -130,17 +132,15 @@ impl<'a> Arguments<'a> {
         self.alignment = self.alignment.max(align_of::<T>());
         assert!(self.length <= CAPACITY, "a skeleton's fields exceed the room kept for them");
         // SAFETY: it ends within the capacity.
-        unsafe { self.bytes.as_mut_ptr().byte_add(offset).cast::<T>().write_unaligned(field) };
+        unsafe { self.bytes.byte_add(offset).cast::<T>().write_unaligned(field) };
         offset
     }
 
     /// Declares memory that the current leaf reaches.
     #[inline(always)]
     pub(crate) fn reach(&mut self, memory: Use<'a>) {
-        // There is room for two a leaf, so if this is full then the launch is refused for its number of leaves.
-        if self.uses.try_push(memory).is_ok() {
-            self.users.push(self.operands.len() as u8);
-        }
+        // There is room for two a leaf, so if these are full then the launch is refused for its number of leaves.
+        let _ = (self.uses.try_push(memory), self.users.try_push(self.operands.len() as u8));
     }
 
     /// Declares that the current leaf is a team's tile.
@@ -161,7 +161,7 @@ impl<'a> Arguments<'a> {
     /// A leaf has an aligned `T` at the offset.
     pub(crate) unsafe fn overwrite<T: Copy>(&mut self, offset: usize, field: T) {
         // SAFETY: the caller's promise.
-        unsafe { self.bytes.as_mut_ptr().byte_add(offset).cast::<T>().write(field) };
+        unsafe { self.bytes.byte_add(offset).cast::<T>().write(field) };
     }
 
     /// Ends the current leaf.
@@ -184,7 +184,7 @@ impl<'a> Arguments<'a> {
         let Operand { offset, role, .. } = &self.operands[operand];
         debug_assert!(matches!(role, Role::Follows(follower) if follower.owns != Ownership::Listed));
         // SAFETY: such a leaf starts with an aligned `Follow`.
-        unsafe { &mut *self.bytes.as_mut_ptr().byte_add(*offset).cast() }
+        unsafe { &mut *self.bytes.byte_add(*offset).cast() }
     }
 
     /// The whole struct. Padding is among the bytes, so they are only to be copied or read back as their fields.
@@ -192,10 +192,7 @@ impl<'a> Arguments<'a> {
     pub(crate) fn bytes(&self) -> &[u8] {
         // SAFETY: the capacity is a multiple of every alignment that is let in.
         unsafe {
-            std::slice::from_raw_parts(
-                self.bytes.as_ptr().cast(),
-                (self.length + self.alignment - 1) & !(self.alignment - 1),
-            )
+            std::slice::from_raw_parts(self.bytes.cast(), (self.length + self.alignment - 1) & !(self.alignment - 1))
         }
     }
 }
@@ -217,9 +214,15 @@ impl Cursor {
     /// The next field is a `T`.
     #[inline(always)]
     pub(crate) unsafe fn next<T: Copy>(&mut self) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { self.pass::<T>().read_unaligned() }
+    }
+
+    /// Moves past the next field, and gives its address.
+    #[inline(always)]
+    pub(crate) fn pass<T>(&mut self) -> *const T {
         let offset = if size_of::<T>() == 0 { self.offset } else { self.offset.next_multiple_of(align_of::<T>()) };
         self.offset = offset + size_of::<T>();
-        // SAFETY: the caller's promise.
-        unsafe { self.start.add(offset).cast::<T>().read_unaligned() }
+        self.start.wrapping_add(offset).cast()
     }
 }

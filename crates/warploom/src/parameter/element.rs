@@ -8,7 +8,7 @@ use super::{Arguments, Bind, Binding, Cursor, Follow, Follower, Mode, Ownership,
 use super::{array_arguments, hint};
 use crate::array::{Exclusive, Shared, span};
 use crate::lang::Element;
-use crate::{ArrayBase, MAX_RANK, Result, Storage};
+use crate::{ArrayBase, Device, MAX_RANK, Result, Storage};
 
 array_arguments!(shared [const N: usize,] N, fn(&T), fn(&T), Elements::<_, _, _, &'static T>::new);
 array_arguments!(mutable [const N: usize,] N, fn(&mut T), fn(&mut T), Elements::<_, _, _, &'static mut T>::new);
@@ -89,10 +89,19 @@ unsafe impl<T: Element, const N: usize, S: Storage, R: Reference<Target = T>> Bi
         let offset = arguments.push(follow);
         arguments.finish(offset, hint::narrow_if(span(&self.0.shape(), &self.0.strides())), role);
     }
+
+    #[inline(always)]
+    fn is_plain(&self, device: &Device, length: &mut Option<usize>) -> bool {
+        matches!((&self.0.shape()[..], &self.0.strides()[..]), (&[own], [1]) if *length.get_or_insert(own) == own)
+            && self.0.usage(R::WRITES).is_free_on(device)
+    }
 }
 
 struct Strided<R: Reference> {
     follow: Follow,
+    /// Where `follow` was read from.
+    source: *const Follow,
+    line: Option<bool>,
     run: *mut R::Target,
     stride: isize,
 }
@@ -113,15 +122,25 @@ unsafe impl<R: Reference> Parameter for Strided<R> {
 
     #[inline(always)]
     unsafe fn decode(cursor: &mut Cursor, mode: Mode) -> Self {
+        let source = cursor.pass::<Follow>();
         // SAFETY: this is what `bind` wrote.
-        let follow = unsafe { cursor.next::<Follow>() };
-        Self { follow, run: follow.pointer.cast(), stride: if mode.unit { 1 } else { follow.strides[mode.axis] } }
+        let follow = unsafe { source.read_unaligned() };
+        let stride = if mode.unit { 1 } else { follow.strides[mode.axis] };
+        Self { follow, source, line: mode.line, run: follow.pointer.cast(), stride }
     }
 
     #[inline(always)]
     unsafe fn start_run(&mut self, first: &Point) {
+        let offset = match self.line {
+            None => offset_at(self.follow.strides, *first),
+            Some(true) => first[0] * self.stride,
+            // Six strides for each array would not fit in registers, and copying them to the stack takes longer than
+            // a short launch does.
+            // SAFETY: the arguments outlive the loop.
+            Some(false) => offset_at(unsafe { std::hint::black_box(self.source).read_unaligned() }.strides, *first),
+        };
         // SAFETY: the point is within the array's shape.
-        self.run = unsafe { self.follow.pointer.cast::<R::Target>().offset(offset_at(self.follow.strides, *first)) };
+        self.run = unsafe { self.follow.pointer.cast::<R::Target>().offset(offset) };
     }
 
     #[inline(always)]

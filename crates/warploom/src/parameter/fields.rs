@@ -8,7 +8,7 @@ use std::mem::ManuallyDrop;
 use warploom_codegen::skeleton::{Leaf, Path};
 
 use super::{Arguments, Bind, Binding, Cursor, Direction, Mode, Parameter, Point};
-use crate::Result;
+use crate::{Device, Result};
 
 /// Gives a list of values the lifetimes that the code receiving them was written with.
 ///
@@ -28,6 +28,11 @@ unsafe impl Bind for () {
 
     #[inline(always)]
     fn bind<'a>(&'a self, _: &mut Arguments<'a>) {}
+
+    #[inline(always)]
+    fn is_plain(&self, _: &Device, _: &mut Option<usize>) -> bool {
+        true
+    }
 }
 
 // SAFETY: there is nothing to read.
@@ -53,6 +58,11 @@ unsafe impl<First: Bind, Rest: Bind> Bind for (First, Rest) {
     fn bind<'a>(&'a self, arguments: &mut Arguments<'a>) {
         self.0.bind(arguments);
         self.1.bind(arguments);
+    }
+
+    #[inline(always)]
+    fn is_plain(&self, device: &Device, length: &mut Option<usize>) -> bool {
+        self.0.is_plain(device, length) && self.1.is_plain(device, length)
     }
 }
 
@@ -139,6 +149,11 @@ unsafe impl<S: Assemble, List: Bind, F> Bind for Fields<S, List, F> {
     #[inline(always)]
     fn bind<'a>(&'a self, arguments: &mut Arguments<'a>) {
         self.0.bind(arguments);
+    }
+
+    #[inline(always)]
+    fn is_plain(&self, device: &Device, length: &mut Option<usize>) -> bool {
+        self.0.is_plain(device, length)
     }
 }
 

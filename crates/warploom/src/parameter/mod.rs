@@ -36,7 +36,7 @@ use warploom_codegen::skeleton::{Leaf, Path};
 pub use accumulate::Accumulate;
 pub(crate) use accumulate::{CACHE_SLOTS, Copyable, Placement};
 pub use arguments::{Arguments, Cursor};
-pub(crate) use arguments::{Follow, Follower, MAX_LEAVES, Operand, Ownership, Role};
+pub(crate) use arguments::{Follow, Follower, MAX_LEAVES, Ownership, Role};
 pub use atomics::Atomics;
 pub(crate) use cells::{Cells, hint};
 pub use cut::Cut;
@@ -60,7 +60,7 @@ pub use tile::{Tile, Tiles};
 pub use value::Constant;
 pub use view::{Slice, View};
 
-use crate::{MAX_RANK, Result};
+use crate::{Device, MAX_RANK, Result};
 
 /// What a caller may pass for a kernel's parameter of type `P`, where `F` is `fn(P)`.
 ///
@@ -117,6 +117,14 @@ pub unsafe trait Bind {
 
     #[doc(hidden)]
     fn bind<'a>(&'a self, arguments: &mut Arguments<'a>);
+
+    /// Whether it is only values and the elements of contiguous vectors, all on the device and in no recording. The
+    /// first vector sets `length`, and the others must have it.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn is_plain(&self, _device: &Device, _length: &mut Option<usize>) -> bool {
+        false
+    }
 }
 
 /// A place in a launch's index space. Axes past its rank are zero.
@@ -129,6 +137,8 @@ pub struct Mode {
     pub axis: usize,
     /// Whether every element argument has a stride of one along it.
     pub unit: bool,
+    /// For a kernel with no index, whose rank is known only at run time: whether that is one.
+    pub line: Option<bool>,
     /// The bits of [`hint`] that hold for every view.
     pub hint: u8,
     /// About how many points the loop visits.

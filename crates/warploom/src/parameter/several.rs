@@ -6,7 +6,7 @@ use warploom_codegen::skeleton::{Leaf, Path};
 
 use super::{Arg, Arguments, Bind, Binding, Cursor, Mode, Parameter, Point};
 use crate::lang::Element;
-use crate::{ArrayView, ArrayViewMut, Result};
+use crate::{ArrayView, ArrayViewMut, Device, Result};
 
 macro_rules! several {
     ($view:ident: $reference:ty) => {
@@ -38,6 +38,11 @@ unsafe impl<Entry: Bind, const K: usize, F> Bind for Several<Entry, K, F> {
         for entry in &self.0 {
             entry.bind(arguments);
         }
+    }
+
+    #[inline(always)]
+    fn is_plain(&self, device: &Device, length: &mut Option<usize>) -> bool {
+        self.0.iter().all(|entry| entry.is_plain(device, length))
     }
 }
 

@@ -6,7 +6,7 @@ use warploom_codegen::skeleton::{Leaf, LeafKind, Path, hint};
 
 use super::{Arg, Arguments, Bind, Binding, Cursor, Mode, Parameter, Point, Role};
 use crate::lang::Element;
-use crate::{ArrayBase, ArrayView, Result, Storage};
+use crate::{ArrayBase, ArrayView, Device, Result, Storage};
 
 /// A value for a GPU to compile into the kernel, so that loops over it unroll and divisions by it are cheap.
 ///
@@ -69,6 +69,14 @@ unsafe impl<T: Element> Bind for Source<'_, T> {
         arguments.push(address);
         let offset = arguments.push(value);
         arguments.finish(offset, hint, Role::Value);
+    }
+
+    #[inline(always)]
+    fn is_plain(&self, device: &Device, _: &mut Option<usize>) -> bool {
+        match self {
+            Self::Host(_) | Self::Baked(_) => true,
+            Self::Device(scalar) => scalar.usage(false).is_free_on(device),
+        }
     }
 }
 

@@ -12,12 +12,16 @@ use std::time::{Duration, Instant};
 
 use arrayvec::ArrayVec;
 
+use super::placement;
+
 /// The caller included.
-const MAX_THREADS: usize = 128;
+pub(super) const MAX_THREADS: usize = 128;
 /// How long a helper watches an empty seat before it goes back to the pool.
 const PATIENCE: Duration = Duration::from_micros(200);
 /// How long it stays at most. It may have been summoned while it waited in another job, which cannot go on meanwhile.
 const TENURE: Duration = Duration::from_millis(50);
+/// How often in that time it tries to get a core of its own. There may be none.
+const MOVES: usize = 4;
 /// Looks at a seat before a thread does something slower.
 const SPINS: usize = 1024;
 
@@ -102,6 +106,7 @@ impl Crew {
     /// Calls `work` once for each of `threads`, and itself for those that do not come.
     fn run(mut self, threads: usize, work: Work<'_>) {
         self.offered = threads - 1;
+        placement::note(0);
         for seat in &SEATS[..self.offered] {
             // SAFETY: the seat is empty, and dropping `self` empties it again before `work` ends its life.
             unsafe { *seat.work.get() = std::mem::transmute::<Work<'_>, Work<'static>>(work) };
@@ -163,7 +168,11 @@ fn summon(seats: u128) {
 fn serve(number: usize) {
     let (seat, arrival, mut idle_since) = (&SEATS[number], Instant::now(), None);
     let is_offered = || seat.state.load(Relaxed) == OFFERED;
+    let mut moves = 0;
     loop {
+        if moves < MOVES && placement::step_aside(number + 1) {
+            moves += 1;
+        }
         if spin_until(is_offered) {
             if seat.state.compare_exchange(OFFERED, TAKEN, Acquire, Relaxed).is_ok() {
                 // SAFETY: the leader keeps the work alive, and leaves it alone, until the seat is empty.
@@ -178,6 +187,7 @@ fn serve(number: usize) {
         } else if idle_since.get_or_insert_with(Instant::now).elapsed() < PATIENCE {
             std::thread::yield_now();
         } else {
+            placement::forget(number + 1);
             seat.staffed.store(false, SeqCst);
             fence(SeqCst);
             if !is_offered() || seat.staffed.swap(true, SeqCst) {

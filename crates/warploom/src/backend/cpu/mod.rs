@@ -6,6 +6,7 @@ mod halve;
 mod lanes;
 mod loops;
 mod pace;
+mod placement;
 mod scan;
 mod tiles;
 mod walk;
@@ -17,6 +18,7 @@ use halve::halve;
 pub(crate) use lanes::Lanes;
 pub(crate) use loops::{Consumer, Loops, Simd};
 pub(crate) use pace::Pace;
+use pace::Turn;
 pub(crate) use scan::{Results, Staged, Staging};
 
 use crate::lang;
@@ -35,6 +37,51 @@ pub(crate) struct Job<Total> {
     space: Space,
     run: loops::Loop<Total>,
     cuts: Option<tiles::Cuts>,
+}
+
+/// A launch whose arguments are only values and like, contiguous vectors, all in host memory that may be used now.
+#[derive(Clone, Copy)]
+pub(crate) struct HostVectors<'a> {
+    pub instance: &'static Instance,
+    pub length: usize,
+    pub bytes: &'a [u8],
+}
+
+impl HostVectors<'_> {
+    /// Calls the kernel at all points.
+    pub fn for_each(self, loops: &Loops<()>) -> Result<()> {
+        // SAFETY: the job is given the bytes that it was made for.
+        self.run(loops, |()| (), |job| unsafe { job.for_each(self.bytes) })
+    }
+
+    /// As [`Job::fold`].
+    #[inline(always)]
+    pub fn fold<Total: Send, R>(
+        self,
+        loops: &Loops<Total>,
+        join: fn(Total, Total) -> Total,
+        finish: impl Fn(Total) -> R,
+    ) -> Result<R> {
+        // SAFETY: the job is given the bytes that it was made for.
+        self.run(loops, &finish, |job| unsafe { job.fold(self.bytes, join) }.and_then(|all| job.guard(|| finish(all))))
+    }
+
+    /// Runs a launch here if a job would run it in one piece, and otherwise makes that job.
+    #[inline(always)]
+    fn run<Total, R>(
+        &self,
+        loops: &Loops<Total>,
+        finish: impl FnOnce(Total) -> R,
+        as_job: impl FnOnce(&Job<Total>) -> Result<R>,
+    ) -> Result<R> {
+        let (Self { instance, length, bytes }, run) = (*self, loops.select(hint::LAST_UNIT, loops::Manner::Checked));
+        if !pace::is_surely_quick(length, instance.work) {
+            return as_job(&Job { instance, space: Space::line(length), run, cuts: None });
+        }
+        // A loop goes only as far as its range, and reads a constant faster than a space that was just written.
+        // SAFETY: the range is the vectors' indices.
+        guard(instance, || finish(unsafe { run(bytes, const { &Space::line(isize::MAX as usize) }, 0..length) }))
+    }
 }
 
 impl<Total: Send> Job<Total> {
@@ -67,24 +114,25 @@ impl<Total: Send> Job<Total> {
     /// # Safety
     ///
     /// As for [`Job::fold`].
-    #[inline]
+    #[inline(always)]
     unsafe fn spread(
         &self,
         bytes: &[u8],
         join: fn(Total, Total) -> Total,
         piece: impl Fn(usize) -> usize,
     ) -> Result<Total> {
-        let (count, pace) = (self.space.count, &self.instance.pace);
+        let count = self.space.count;
         // SAFETY: the caller's promise, and the ranges that this is given never overlap.
-        let run = |range| self.guard(|| unsafe { (self.run)(bytes, &self.space, range) });
+        let run = move |range| self.guard(|| unsafe { (self.run)(bytes, &self.space, range) });
         if pace::is_surely_quick(count, self.instance.work) && count <= piece(1) {
             return run(0..count);
         }
-        let tasks = pace.tasks(count);
-        let timed =
-            |range: Range<usize>| if range.start == 0 { pace.measure(range.len(), || run(range)) } else { run(range) };
-        let join = |left, right| self.guard(|| join(left, right));
-        halve(0..count, piece(tasks), tasks, &timed, &join)
+        let Turn { tasks, clock } = self.instance.pace.turn(count, self.instance.work);
+        let timed = move |range: Range<usize>| match clock {
+            Some(pace) if range.start == 0 => pace.measure(range.len(), || run(range)),
+            _ => run(range),
+        };
+        halve(0..count, piece(tasks), tasks, &timed, &move |left, right| self.guard(|| join(left, right)))
     }
 }
 
@@ -103,7 +151,7 @@ impl Job<()> {
     /// # Safety
     ///
     /// As for [`Job::fold`].
-    #[inline]
+    #[inline(always)]
     pub unsafe fn for_each(&self, bytes: &[u8]) -> Result<()> {
         if let Some(cuts) = &self.cuts {
             // SAFETY: the caller's promise.
@@ -124,26 +172,6 @@ impl Job<()> {
 #[inline]
 fn guard<R>(instance: &Instance, work: impl FnOnce() -> R) -> Result<R> {
     lang::catch(work).map_err(|caught| fault(instance, caught))
-}
-
-/// Whether a launch is so short that even planning its [`Job`] would show. A job would run it in one piece.
-#[inline]
-pub(crate) fn is_brief(call: &Call<'_, '_>) -> bool {
-    let plain = call.space.rank == 1 && call.policy.is_none() && !call.indexing.checks && !call.stream.is_recording();
-    plain && call.stream.device().is_cpu() && pace::is_surely_quick(call.space.count, call.instance.work)
-}
-
-/// Runs a launch that [`is_brief`] here and now.
-#[inline(always)]
-pub(crate) fn run_briefly<Total, R>(
-    call: &mut Call<'_, '_>,
-    loops: &Loops<Total>,
-    finish: impl FnOnce(Total) -> R,
-) -> Result<R> {
-    let (run, call) = (loops.select(unit_hint(call, loops), loops::Manner::Checked), &*call);
-    // SAFETY: these are the bytes that the space was planned with, and `access` gives the right to their memory.
-    let work = || finish(unsafe { run(call.arguments.bytes(), &call.space, 0..call.space.count) });
-    call.stream.queue.access(&call.arguments.uses, || guard(call.instance, work))
 }
 
 #[cold]

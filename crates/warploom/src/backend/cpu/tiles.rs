@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Job, halve, pace};
+use super::{Job, Turn, halve};
 use crate::launch::{Call, Space};
 use crate::{MAX_RANK, Result, policy};
 
@@ -67,9 +67,9 @@ impl Job<()> {
             // SAFETY: the caller's promise, and tiles lie within the space and never overlap.
             self.guard(|| parts.for_each(|tile| unsafe { (self.run)(bytes, &tile, 0..tile.count) }))
         };
-        let tasks = if pace::is_surely_quick(points, self.instance.work) { 1 } else { pace.tasks(points) };
-        let timed = |numbers: Range<usize>| match numbers.start {
-            0 => pace.measure(points / tiles * numbers.len(), || run(numbers)),
+        let Turn { tasks, clock } = pace.turn(points, self.instance.work);
+        let timed = |numbers: Range<usize>| match clock {
+            Some(pace) if numbers.start == 0 => pace.measure(points / tiles * numbers.len(), || run(numbers)),
             _ => run(numbers),
         };
         halve(0..tiles, (tiles / tasks).max(1), tasks, &timed, &|(), ()| Ok(()))

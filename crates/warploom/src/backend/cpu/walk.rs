@@ -38,7 +38,8 @@ pub(super) unsafe fn walk<B: Body, P: Parameter, C: Consumer<B::Output>, const U
     let stage = if is_staged { stage.as_mut_ptr().cast() } else { std::ptr::null_mut() };
     // The strided loop serves proven launches too, and as a rule keeps its checks.
     let unchecked = if UNIT == 0 && space.overruns { hint::PROVEN } else { 0 };
-    let mode = Mode { axis, unit: UNIT != 0, hint: UNIT | MORE | unchecked, points: end - position, stage };
+    let line = (B::Index::RANK == 0).then_some(space.rank == 1);
+    let mode = Mode { axis, unit: UNIT != 0, line, hint: UNIT | MORE | unchecked, points: end - position, stage };
     // SAFETY: the caller's promise.
     let mut parameters = unsafe { P::decode(&mut Cursor::new(bytes), mode) };
     // Rows follow each other in a loop of their own where their axis is a literal. That takes the addresses, and the
@@ -46,7 +47,7 @@ pub(super) unsafe fn walk<B: Body, P: Parameter, C: Consumer<B::Output>, const U
     let rank = if B::Index::RANK > 0 { B::Index::RANK } else { MAX_RANK };
     let has_planes = UNIT != 0 && B::Index::RANK > 1 && !is_staged;
     let second = if axis == 0 { 1 } else { axis - 1 };
-    let mut next = space.point(position);
+    let mut next = if position == 0 { space.lower } else { space.point(position) };
     loop {
         let left = |axis: usize| space.extent[axis] - next[axis].abs_diff(space.lower[axis]);
         let rest = left(axis).min(end - position);

@@ -58,7 +58,7 @@ pub(crate) fn node_loop<B: Body, P: Parameter>() -> NodeLoop {
 unsafe fn walk<B: Body, P: Parameter>(bytes: &[u8], nodes: &[u32]) {
     // SAFETY: the caller's promise. All the nodes are one run, in which a node's number is its step.
     unsafe {
-        let mode = Mode { axis: 0, unit: false, hint: 0, points: nodes.len(), stage: std::ptr::null_mut() };
+        let mode = Mode { axis: 0, unit: false, line: None, hint: 0, points: nodes.len(), stage: std::ptr::null_mut() };
         let mut parameters = P::decode(&mut Cursor::new(bytes), mode);
         parameters.start_run(&[0; MAX_RANK]);
         for &node in nodes {
