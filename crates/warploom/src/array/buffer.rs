@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use warploom_driver::{Address, Command};
 
+use super::pool::HostMemory;
 use crate::stream::Queue;
 use crate::sync::lock;
 use crate::{Device, Error, Result};
@@ -27,12 +28,12 @@ pub struct Buffer {
 }
 
 enum Memory {
-    Host(*mut u8, Layout),
+    Host { _held: HostMemory },
     Pooled(Address),
     Foreign,
 }
 
-// SAFETY: the pointer is only ever used to free the allocation.
+// SAFETY: a pointer is only ever used to free the allocation.
 unsafe impl Send for Buffer {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Buffer {}
@@ -71,16 +72,9 @@ impl Buffer {
             }
             return Ok((buffer, address as *mut u8));
         }
-        // Aligning by hand lets the allocator hand out fresh zero pages, where it would otherwise write them.
         let alignment = element.align().max(HOST_ALIGNMENT);
-        let layout = Layout::array::<u8>(bytes + alignment).map_err(|_| exhausted())?;
-        // SAFETY: the size is not zero.
-        let start = unsafe { if zeroed { std::alloc::alloc_zeroed(layout) } else { std::alloc::alloc(layout) } };
-        if start.is_null() {
-            return Err(exhausted());
-        }
-        prefer_huge_pages(start, bytes);
-        Ok((Self::new(Memory::Host(start, layout), queue), start.map_addr(|at| at.next_multiple_of(alignment))))
+        let (_held, start) = HostMemory::allocate(bytes + alignment, zeroed).ok_or_else(exhausted)?;
+        Ok((Self::new(Memory::Host { _held }, queue), start.map_addr(|at| at.next_multiple_of(alignment))))
     }
 
     pub(crate) fn last_queue(&self) -> Arc<Queue> {
@@ -122,30 +116,12 @@ impl Buffer {
     }
 }
 
-/// Asks for large pages under a large array. Otherwise touching it for the first time costs more than most kernels.
-#[cfg(target_os = "linux")]
-fn prefer_huge_pages(start: *mut u8, bytes: usize) {
-    const HUGE_PAGE: usize = 2 << 20;
-    if bytes >= 2 * HUGE_PAGE {
-        let skipped = start.align_offset(HUGE_PAGE);
-        // SAFETY: the range is within the allocation, and the advice changes no contents. It may well be refused.
-        unsafe { libc::madvise(start.add(skipped).cast(), bytes - skipped, libc::MADV_HUGEPAGE) };
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-fn prefer_huge_pages(_start: *mut u8, _bytes: usize) {}
-
 impl Drop for Buffer {
     fn drop(&mut self) {
-        match (&self.memory, &lock(&self.last).gpu) {
-            // SAFETY: it was allocated with this layout, and CPU work ends before its call returns.
-            (Memory::Host(start, layout), _) => unsafe { std::alloc::dealloc(*start, *layout) },
-            (Memory::Pooled(address), Some(gpu)) => {
-                // SAFETY: the last stream is ordered after every use. A device that fails here has lost its memory.
-                let _ = unsafe { gpu.channel.driver().free(*address, gpu.channel.raw) };
-            }
-            _ => {}
+        // Host memory frees itself, and can do so at once because CPU work ends before its call returns.
+        if let (Memory::Pooled(address), Some(gpu)) = (&self.memory, &lock(&self.last).gpu) {
+            // SAFETY: the last stream is ordered after every use. A device that fails here has lost its memory.
+            let _ = unsafe { gpu.channel.driver().free(*address, gpu.channel.raw) };
         }
     }
 }

@@ -8,6 +8,8 @@ mod layout;
 mod list;
 #[cfg(feature = "ndarray")]
 mod ndarray;
+mod pages;
+mod pool;
 mod ranges;
 mod rearrange;
 mod storage;
@@ -19,6 +21,7 @@ pub use foreign::Foreign;
 pub(crate) use layout::span;
 pub use layout::{MAX_RANK, Order};
 pub use list::{ArrayList, ArrayListMut, ListBase};
+pub(crate) use pool::trim as trim_host_pool;
 pub use ranges::{Ranges, Shape};
 pub use storage::{Exclusive, Owned, Shared, Storage, StorageMut, ViewStorage};
 
@@ -122,6 +125,11 @@ impl<T: Element, const N: usize, S: Storage> ArrayBase<T, N, S> {
         self.check_is_host_slice()?;
         // SAFETY: they are contiguous host memory, and with no recording only a mutable borrow could write them.
         Ok(unsafe { std::slice::from_raw_parts(self.pointer, self.len()) })
+    }
+
+    /// Whether the address of the element at index zero is a multiple of `bytes`.
+    pub fn is_aligned_to(&self, bytes: usize) -> bool {
+        self.pointer.addr().is_multiple_of(bytes)
     }
 
     /// Lends the address of the element at index zero to foreign code that reads it on `stream`.

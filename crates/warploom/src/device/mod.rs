@@ -96,9 +96,13 @@ impl Device {
         self.0.as_ref().map(|gpu| gpu.driver.properties())
     }
 
-    /// Waits for a GPU, then returns the memory that its pool keeps for reuse to the system.
+    /// Returns the memory that the device's pool keeps for reuse to the system. It waits for a GPU.
     pub fn trim(&self) -> Result<()> {
-        Ok(self.0.as_ref().map_or(Ok(()), |gpu| gpu.driver.trim())?)
+        match &self.0 {
+            Some(gpu) => gpu.driver.trim()?,
+            None => crate::array::trim_host_pool(),
+        }
+        Ok(())
     }
 
     pub(crate) fn gpu(&self) -> Option<&Arc<Gpu>> {
