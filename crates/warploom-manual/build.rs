@@ -22,6 +22,8 @@ fn main() -> io::Result<()> {
     for entry in fs::read_dir(root.join("docs"))? {
         pages.extend(Some(entry?.path()).filter(|path| path.extension().is_some_and(|ending| ending == "md")));
     }
+    // Its examples need MPI, so `warploom-mpi` runs them.
+    pages.retain(|page| !page.ends_with("mpi.md"));
     let mut modules = String::new();
     for page in pages {
         let name = page.file_stem().unwrap_or_default().to_string_lossy().to_lowercase().replace('-', "_");

@@ -3,6 +3,8 @@
 mod check;
 mod commands;
 mod pattern_plot;
+#[cfg(feature = "mpi")]
+mod ranks;
 mod report;
 mod session;
 
@@ -46,9 +48,19 @@ enum Command {
 
 /// Runs the command line `arguments`, of which the first is the program's name, and returns the exit status.
 ///
-/// It prints to the process's standard output and error, and never exits the process.
+/// It prints to the process's standard output and error, and never exits the process, unless that is a rank of an MPI
+/// job in which another has failed.
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
-    match Arguments::try_parse_from(arguments.into_iter().map(Into::into)) {
+    let parsed = Arguments::try_parse_from(arguments.into_iter().map(Into::into));
+    #[cfg(feature = "mpi")]
+    if warploom_mpi::is_launched() {
+        return ranks::run(parsed);
+    }
+    run_alone(parsed)
+}
+
+fn run_alone(parsed: Result<Arguments, clap::Error>) -> u8 {
+    match parsed {
         Ok(arguments) => execute(&arguments).unwrap_or_else(|error| Report::of_error(&error)).print(arguments.json),
         Err(message) => {
             // There is nowhere left to report a failure to print.

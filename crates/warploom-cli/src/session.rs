@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::{Value, json};
 use warploom::{Device, Error, Number, Stream};
-use warploom_formats::{self as formats, Matrix};
+use warploom_formats::{self as formats, Field, Matrix, Symmetry};
 use warploom_solve::Stage;
 use warploom_sparse::BlockMatrix;
 
@@ -37,8 +37,11 @@ pub struct Session {
 
 impl Session {
     pub fn open(device: Option<&str>) -> Result<Self> {
-        let device = device.map_or_else(Device::best, str::parse)?;
-        let mut report = Report::default();
+        Self::on(device.map_or_else(Device::best, str::parse)?.stream()?)
+    }
+
+    pub fn on(stream: Stream) -> Result<Self> {
+        let (device, mut report) = (stream.device(), Report::default());
         report.fact("device", format_args!("{device} ({})", device.name()));
         report.field("device", device.to_string());
         let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {wide_msg}")?;
@@ -46,7 +49,7 @@ impl Session {
         if !progress.is_hidden() {
             progress.enable_steady_tick(Duration::from_millis(100));
         }
-        Ok(Self { stream: device.stream()?, report, stages: Vec::new(), progress })
+        Ok(Self { stream, report, stages: Vec::new(), progress })
     }
 
     /// Shows and times `work`, which gives its result and the bytes that it moved.
@@ -62,11 +65,14 @@ impl Session {
     /// Reads the subcommand's main input, and describes it.
     pub fn read_input(&mut self, path: &Path) -> Result<Matrix> {
         let matrix = self.read(path)?;
-        let ([rows, columns], field, symmetry) = (matrix.shape(), matrix.field(), matrix.symmetry());
+        self.describe_input(path, matrix.shape(), matrix.field(), matrix.symmetry());
+        Ok(matrix)
+    }
+
+    pub fn describe_input(&mut self, path: &Path, [rows, columns]: [usize; 2], field: Field, symmetry: Symmetry) {
         self.report.fact("input", format_args!("{}: {rows} x {columns}, {field} {symmetry}", path.display()));
         self.report.field("input", path.to_string_lossy());
         self.report.field("shape", [rows, columns]);
-        Ok(matrix)
     }
 
     /// Sorts the matrix of the file at `path` into rows, or keeps its blocks, and puts it on the device.
@@ -104,6 +110,6 @@ impl Session {
 }
 
 /// Zero for a pipe.
-fn file_size(path: &Path) -> u64 {
+pub fn file_size(path: &Path) -> u64 {
     path.metadata().map_or(0, |metadata| metadata.len())
 }

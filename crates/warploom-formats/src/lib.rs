@@ -31,5 +31,5 @@ mod matrix;
 mod numpy;
 
 pub use error::{Error, Result};
-pub use file::{check_output, read, write, write_bytes};
+pub use file::{check_output, read, read_in_parts, write, write_bytes};
 pub use matrix::{Compressed, Field, Matrix, Precision, Structure, Symmetry, Value, Values};

@@ -1,4 +1,6 @@
-//! A model problem, assembled on the device by a kernel over a box.
+//! A model problem, assembled on the device by a kernel.
+
+use std::ops::Range;
 
 use warploom::prelude::*;
 use warploom::{Error, Result};
@@ -6,6 +8,8 @@ use warploom_sparse::{Base, BlockMatrix, BlockShape, Pattern};
 
 /// The longest side whose blocks 32-bit indices can count.
 const LONGEST_SIDE: usize = 430;
+/// The longest whose nodes they can.
+const LONGEST_SPLIT_SIDE: usize = 1290;
 
 /// The integral of `∂a φ · ∂b ψ` for the trilinear shape functions of two nodes that lie `offset` apart.
 #[device]
@@ -35,17 +39,28 @@ fn neighbours(node: usize, side: usize) -> (usize, usize, usize) {
     (node.max(1) - 1, side.min(node + 2), (3 * node).max(1) - 1)
 }
 
+/// The blocks in the rows of all earlier nodes.
+#[device]
+fn blocks_before(node: usize, side: usize) -> usize {
+    let (i, j, k, line) = (node / side / side, node / side % side, node % side, 3 * side - 2);
+    let ((i0, i1, before_i), (j0, j1, before_j)) = (neighbours(i, side), neighbours(j, side));
+    before_i.min(line) * line * line + (i1 - i0) * (before_j * line + (j1 - j0) * neighbours(k, side).2)
+}
+
 #[kernel]
 fn assemble(
-    #[index] [i, j, k]: [usize; 3],
+    #[index] row: usize,
     row_end: &mut i32,
     columns: Scatter<i32, 1>,
     values: Scatter<f64, 3>,
     side: usize,
+    first_node: usize,
+    first_block: usize,
 ) {
-    let ((i0, i1, before_i), (j0, j1, before_j)) = (neighbours(i, side), neighbours(j, side));
-    let ((k0, k1, before_k), line) = (neighbours(k, side), 3 * side - 2);
-    let mut slot = before_i * line * line + (i1 - i0) * (before_j * line + (j1 - j0) * before_k);
+    let node = first_node + row;
+    let (i, j, k) = (node / side / side, node / side % side, node % side);
+    let ((i0, i1, _), (j0, j1, _), (k0, k1, _)) = (neighbours(i, side), neighbours(j, side), neighbours(k, side));
+    let mut slot = blocks_before(node, side) - first_block;
     for u in i0..i1 {
         for v in j0..j1 {
             for w in k0..k1 {
@@ -73,14 +88,32 @@ fn assemble(
 /// Its elements are trilinear and both Lamé parameters are 1. It is positive definite, and is a 27-point stencil of
 /// 3x3 blocks.
 pub fn elastic_cube(side: usize, stream: &Stream) -> Result<BlockMatrix<f64>> {
-    if !(1..=LONGEST_SIDE).contains(&side) {
-        return Err(Error::invalid(format!("the cube's side is {side}, but must be from 1 to {LONGEST_SIDE} nodes")));
+    check_side(side, LONGEST_SIDE)?;
+    elastic_cube_rows(side, 0..3 * side.pow(3), stream)
+}
+
+/// Some rows of [`elastic_cube`], with all its columns. Their ends are multiples of 3.
+pub fn elastic_cube_rows(side: usize, rows: Range<usize>, stream: &Stream) -> Result<BlockMatrix<f64>> {
+    check_side(side, LONGEST_SPLIT_SIDE)?;
+    let (order, nodes) = (3 * side.pow(3), rows.start / 3..rows.end / 3);
+    if rows.start > rows.end || rows.end > order || 3 * nodes.start != rows.start || 3 * nodes.end != rows.end {
+        return Err(Error::invalid(format!("rows {rows:?} are not whole 3x3 blocks of the cube's {order}")));
     }
-    let (nodes, blocks) = (side.pow(3), (3 * side - 2).pow(3));
+    let first_block = blocks_before(nodes.start, side);
+    let blocks = blocks_before(nodes.end, side) - first_block;
+    if i32::try_from(blocks).is_err() {
+        return Err(Error::invalid(format!("rows {rows:?} of the cube have {blocks} blocks, too many for `i32`")));
+    }
     let mut values = Array::zeros([blocks, 3, 3], stream)?;
-    let (mut row_offsets, mut columns) = (Array::zeros(nodes + 1, stream)?, Array::zeros(blocks, stream)?);
-    let row_ends = row_offsets.slice_mut(1..nodes + 1)?.reshaped([side; 3])?;
-    assemble(row_ends, &mut columns, &mut values, side).run(stream)?;
-    let pattern = Pattern::new([3 * nodes; 2], BlockShape::new(3, 3)?, Base::Zero, row_offsets, columns, stream)?;
+    let (mut row_offsets, mut columns) = (Array::zeros(nodes.len() + 1, stream)?, Array::zeros(blocks, stream)?);
+    assemble(row_offsets.slice_mut(1..)?, &mut columns, &mut values, side, nodes.start, first_block).run(stream)?;
+    let pattern = Pattern::new([rows.len(), order], BlockShape::new(3, 3)?, Base::Zero, row_offsets, columns, stream)?;
     BlockMatrix::new(pattern, Order::RowMajor, values.reshaped(9 * blocks)?)
+}
+
+fn check_side(side: usize, longest: usize) -> Result<()> {
+    if (1..=longest).contains(&side) {
+        return Ok(());
+    }
+    Err(Error::invalid(format!("the cube's side is {side}, but must be from 1 to {longest} nodes")))
 }

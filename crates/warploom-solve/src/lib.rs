@@ -30,12 +30,12 @@ mod stage;
 mod survey;
 
 pub use control::{Control, Progress};
-pub use elasticity::elastic_cube;
+pub use elasticity::{elastic_cube, elastic_cube_rows};
 pub use krylov::Method;
 pub use operator::Operator;
 pub use outcome::{Outcome, Stop};
 pub use preconditioner::{Identity, Jacobi, Preconditioner};
-pub use solver::{Attempt, Options, Preconditioning, Solver};
+pub use solver::{Attempt, Options, Preconditioning, Solver, StoredMatrix};
 pub use stage::Stage;
 pub use survey::Survey;
 use warploom::{c32, c64};

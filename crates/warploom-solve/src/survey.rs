@@ -2,9 +2,9 @@
 
 use warploom::prelude::*;
 use warploom::{Error, Result};
-use warploom_sparse::{BlockMatrix, BlockShape, MatrixView, SparseIndex};
+use warploom_sparse::{BlockShape, MatrixView, SparseIndex};
 
-use crate::Value;
+use crate::{StoredMatrix, Value};
 
 /// The kinds of row, as bits.
 const UNSYMMETRIC: u32 = 1;
@@ -22,9 +22,14 @@ pub(crate) fn columns_within<T: Field, I: SparseIndex>(a: MatrixView<T, I>, slot
 
 /// Gives a row's kind, whether its diagonal is zero, and its number if it is all zero or not finite. Blocks are square.
 #[kernel]
-fn examine<T: Field, I: SparseIndex>(#[index] row: usize, a: MatrixView<T, I>) -> (u32, usize, usize, usize) {
+fn examine<T: Field, I: SparseIndex>(
+    #[index] row: usize,
+    a: MatrixView<T, I>,
+    outside: &[[T::Real; 2]],
+) -> (u32, usize, usize, usize) {
     let ([size, _], pattern, diagonal) = (a.block_shape(), a.pattern(), a.get(row, row));
-    let (mut largest, mut asymmetry, mut is_finite) = (T::Real::ZERO, T::Real::ZERO, true);
+    let [mut largest, mut asymmetry] = if row < outside.len() { outside[row] } else { [T::Real::ZERO; 2] };
+    let mut is_finite = largest < T::Real::INFINITY;
     for slot in pattern.row(row / size) {
         let mirror = pattern.find(pattern.column(slot), row / size);
         for j in 0..columns_within(a, slot) {
@@ -47,8 +52,8 @@ fn examine<T: Field, I: SparseIndex>(#[index] row: usize, a: MatrixView<T, I>) -
 }
 
 /// The order of a matrix, or an error if it has none.
-pub(crate) fn check_square<T: Value, I: SparseIndex>(a: &BlockMatrix<T, I>) -> Result<usize> {
-    match a.shape() {
+pub(crate) fn check_square(shape: [usize; 2]) -> Result<usize> {
+    match shape {
         [rows, columns] if rows == columns => Ok(rows),
         [rows, columns] => Err(Error::invalid(format!("the matrix must be square, but is {rows} x {columns}"))),
     }
@@ -72,13 +77,22 @@ pub struct Survey {
 
 impl Survey {
     /// Reads a square matrix once, and waits for the result.
-    pub fn new<T: Value, I: SparseIndex>(a: &BlockMatrix<T, I>, stream: &Stream) -> Result<Self> {
-        let rows = check_square(a)?;
-        if a.block().rows() != a.block().columns() {
-            return Self::new(&a.reblock(BlockShape::SCALAR.into(), stream)?, stream);
+    pub fn new<T: Value, I: SparseIndex>(a: &impl StoredMatrix<T, I>, stream: &Stream) -> Result<Self> {
+        check_square(a.whole_shape())?;
+        let (own, outside) = (a.own(), a.outside(stream)?);
+        let (rows, is_oblong) = (check_square(own.shape())?, own.block().rows() != own.block().columns());
+        let scalar = is_oblong.then(|| own.reblock(BlockShape::SCALAR.into(), stream)).transpose()?;
+        let launch = examine(scalar.as_ref().unwrap_or(own), &outside).over(rows);
+        let found = launch.reduce((BitOr, Sum, Min, Min), stream)?.get()?;
+
+        let (mut first, mut kinds, mut zero_diagonals, mut empty, mut non_finite) = (0usize, 0, 0, NO_ROW, NO_ROW);
+        for part in a.collect(&[found.0 as usize, found.1, found.2, found.3, rows])?.as_chunks::<5>().0 {
+            kinds |= part[0] as u32;
+            zero_diagonals += part[1];
+            empty = empty.min(first.saturating_add(part[2]));
+            non_finite = non_finite.min(first.saturating_add(part[3]));
+            first += part[4];
         }
-        let (kinds, zero_diagonals, empty, non_finite) =
-            examine(a).over(rows).reduce((BitOr, Sum, Min, Min), stream)?.get()?;
         let is_hermitian = kinds & UNSYMMETRIC == 0;
         Ok(Self {
             is_hermitian,

@@ -1,11 +1,13 @@
 //! Runs one suite of tests on every device, and makes it visible when one is skipped.
 
+mod mpirun;
 mod random;
 
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::Termination;
 
+pub use mpirun::mpirun;
 pub use random::Random;
 use warploom::{Device, DriverError, Error, Platform, Stream};
 

@@ -2,5 +2,7 @@
 
 mod files;
 mod general;
+#[cfg(feature = "mpi")]
+mod ranks;
 mod solve;
 mod workspace;

@@ -57,10 +57,18 @@ impl Format {
 ///
 /// The file's first bytes pick the format, or else its extension. A file past the [`limits`] is refused.
 pub fn read(path: impl AsRef<Path>) -> Result<Matrix> {
-    read_path(path.as_ref()).map_err(|error| error.in_file(path.as_ref()))
+    read_path(path.as_ref(), None).map_err(|error| error.in_file(path.as_ref()))
 }
 
-fn read_path(path: &Path) -> Result<Matrix> {
+/// As [`read()`], but hands over the matrix in one or more parts. Each has the whole shape, and they add up to it.
+///
+/// A Matrix Market file of coordinates comes a few megabytes at a time, and is never whole in memory. Any other file is
+/// one part. An error may follow parts that were sound.
+pub fn read_in_parts(path: impl AsRef<Path>, mut take: impl FnMut(Matrix)) -> Result<()> {
+    read_path(path.as_ref(), Some(&mut take)).map(take).map_err(|error| error.in_file(path.as_ref()))
+}
+
+fn read_path(path: &Path, early: market::Early<'_>) -> Result<Matrix> {
     let file = File::open(path)?;
     let metadata = file.metadata()?;
     let mut start = Vec::new();
@@ -70,10 +78,10 @@ fn read_path(path: &Path) -> Result<Matrix> {
     }
     let mut whole = start.chain(&file);
     match Format::of_input(path, &start) {
-        Format::Market => market::read(&mut whole, u64::MAX),
+        Format::Market => market::read(&mut whole, u64::MAX, early),
         Format::GzipMarket => {
             let budget = if metadata.is_file() { limits::unpacked_bytes(metadata.len()) } else { u64::MAX };
-            gzip::unpack(&mut whole, |text| market::read(text, budget))
+            gzip::unpack(&mut whole, |text| market::read(text, budget, early))
         }
         Format::Npz if !metadata.is_file() => fail!("an .npz archive must be a regular file, not a pipe"),
         Format::Npz => numpy::read_npz(file, metadata.len()),

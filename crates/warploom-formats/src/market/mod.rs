@@ -10,5 +10,5 @@ mod read;
 mod text;
 mod write;
 
-pub(crate) use read::read;
+pub(crate) use read::{Early, read};
 pub(crate) use write::write;

@@ -12,8 +12,11 @@ use super::header::{self, BANNER_EXAMPLE, Header};
 use crate::error::fail;
 use crate::{Field, Matrix, Precision, Result, Structure, Symmetry};
 
+/// Takes coordinates as they are read, so that only the last ones are left for the result.
+pub(crate) type Early<'a> = Option<&'a mut dyn FnMut(Matrix)>;
+
 /// Reads a matrix whose entries may take up to `budget` bytes of memory.
-pub(crate) fn read(source: &mut (dyn Read + Send), budget: u64) -> Result<Matrix> {
+pub(crate) fn read(source: &mut (dyn Read + Send), budget: u64, early: Early<'_>) -> Result<Matrix> {
     let mut chunks = Chunks::new(source);
     let (header, first_chunk) = header::read(&mut chunks)?;
     let read_body = match header.banner.field {
@@ -21,7 +24,7 @@ pub(crate) fn read(source: &mut (dyn Read + Send), budget: u64) -> Result<Matrix
         Field::Pattern | Field::Real => read_body::<f64>,
         Field::Complex => read_body::<Complex64>,
     };
-    Ok(read_body(&header, first_chunk, chunks, budget)?.narrowed_to(header.banner.field, Precision::Double))
+    read_body(&header, first_chunk, chunks, budget, early)
 }
 
 /// A chunk on its way through the pipeline. Its buffers are used again for later chunks.
@@ -75,7 +78,13 @@ fn refill<T: Parse>(batch: &mut Vec<Slot<T>>, chunks: &mut Chunks<'_>) -> Result
     Ok(())
 }
 
-fn read_body<T: Parse>(header: &Header, first_chunk: Vec<u8>, mut chunks: Chunks<'_>, budget: u64) -> Result<Matrix> {
+fn read_body<T: Parse>(
+    header: &Header,
+    first_chunk: Vec<u8>,
+    mut chunks: Chunks<'_>,
+    budget: u64,
+    mut early: Early<'_>,
+) -> Result<Matrix> {
     check_budget::<T>(header, budget).map_err(|error| error.at_line(header.size_line))?;
     let mut gathered = Gathered { header, entries: Entries::default(), progress: Progress::at_line(header.size_line) };
     let (mut parsed, mut unparsed) = (Vec::new(), vec![Slot::<T> { text: first_chunk, ..Slot::default() }]);
@@ -89,16 +98,22 @@ fn read_body<T: Parse>(header: &Header, first_chunk: Vec<u8>, mut chunks: Chunks
         let parse = || unparsed.par_iter_mut().with_max_len(1).for_each(|slot| slot.parse_alone(header));
         rayon::join(read, || rayon::join(|| gathered.add(&mut parsed), parse).0).1?;
         (parsed, unparsed, spare) = (unparsed, spare, parsed);
+        if let Some(take) = early.as_mut().filter(|_| !gathered.entries.rows.is_empty()) {
+            take(into_matrix(header, std::mem::take(&mut gathered.entries))?);
+        }
     }
     source_state?;
     check_complete(header, gathered.progress).map_err(|error| error.at_line(header.size_line))?;
+    into_matrix(header, gathered.entries)
+}
 
-    let Entries { rows, columns, values } = gathered.entries;
+fn into_matrix<T: Parse>(header: &Header, Entries { rows, columns, values }: Entries<T>) -> Result<Matrix> {
     let symmetry = header.banner.symmetry;
-    match header.banner.is_dense {
-        true => Matrix::checked(header.shape, symmetry, Structure::Dense, values.into()),
-        false => Ok(Matrix::unchecked(header.shape, symmetry, Structure::Coordinates { rows, columns }, values.into())),
-    }
+    let matrix = match header.banner.is_dense {
+        true => Matrix::checked(header.shape, symmetry, Structure::Dense, values.into())?,
+        false => Matrix::unchecked(header.shape, symmetry, Structure::Coordinates { rows, columns }, values.into()),
+    };
+    Ok(matrix.narrowed_to(header.banner.field, Precision::Double))
 }
 
 fn check_budget<T>(header: &Header, budget: u64) -> Result<()> {

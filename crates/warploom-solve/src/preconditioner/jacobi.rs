@@ -44,7 +44,7 @@ pub struct Jacobi<T: Value> {
 impl<T: Value> Jacobi<T> {
     /// Takes the diagonal of a square matrix.
     pub fn new<I: SparseIndex>(a: &BlockMatrix<T, I>, stream: &Stream) -> Result<Self> {
-        let mut weights = Array::zeros(check_square(a)?, stream)?;
+        let mut weights = Array::zeros(check_square(a.shape())?, stream)?;
         invert_diagonal(&mut weights, a).run(stream)?;
         Ok(Self { weights })
     }

@@ -2,16 +2,18 @@
 
 mod built;
 mod options;
+mod stored;
 
 use built::Built;
 pub use options::{Options, Preconditioning};
+pub use stored::StoredMatrix;
 use warploom::prelude::*;
 use warploom::{Error, Result};
-use warploom_sparse::{Advice, BlockMatrix, BlockShape, Pattern, ReblockPlan, SparseIndex};
+use warploom_sparse::{Advice, BlockMatrix, BlockShape, Pattern, SparseIndex};
 
 use crate::krylov::{Patience, Problem};
 use crate::survey::check_square;
-use crate::{Control, Method, Outcome, Stage, Stop, Survey, Value};
+use crate::{Control, Method, Operator, Outcome, Stage, Stop, Survey, Value};
 
 /// The longest side of the blocks that are considered. Larger ones save too few indices to repay the counting.
 const LARGEST_BLOCK: usize = 6;
@@ -39,12 +41,13 @@ struct Kept<T: Value, I: SparseIndex> {
 ///
 /// It begins with conjugate gradients if the matrix may be definite, and otherwise with BiCGStab. If a method fails, it
 /// goes on from the best solution so far with a surer one; the next solve begins with the one that worked.
-pub struct Solver<T: Value, I: SparseIndex = i32> {
+///
+/// If the matrix is split among processes, all make each call together, with their own parts of the vectors.
+pub struct Solver<T: Value, I: SparseIndex = i32, M: StoredMatrix<T, I> = BlockMatrix<T, I>> {
     options: Options,
     source: Pattern<I>,
-    /// From the source's blocks to the matrix's, if they differ.
-    plan: Option<ReblockPlan<I>>,
-    matrix: BlockMatrix<T, I>,
+    plan: M::Plan,
+    matrix: M,
     survey: Survey,
     kept: Vec<Kept<T, I>>,
     successful: Option<(Method, Preconditioning)>,
@@ -52,24 +55,28 @@ pub struct Solver<T: Value, I: SparseIndex = i32> {
     stages: Vec<Stage>,
 }
 
-fn bytes_of<T: Value, I: SparseIndex>(a: &BlockMatrix<T, I>) -> u64 {
-    a.product_bytes() as u64
+fn bytes_of<T: Value, I: SparseIndex>(a: &impl StoredMatrix<T, I>) -> u64 {
+    a.operator().bytes() as u64
 }
 
-fn fastest_square_block<T: Value, I: SparseIndex>(a: &BlockMatrix<T, I>, stream: &Stream) -> Result<BlockShape> {
-    let advice = Advice::sampled(a, Advice::squares_up_to(LARGEST_BLOCK), stream)?;
+/// The process with the most values decides.
+fn fastest_square_block<T: Value, I: SparseIndex>(a: &impl StoredMatrix<T, I>, stream: &Stream) -> Result<BlockShape> {
+    let own = a.own();
+    let advice = Advice::sampled(own, Advice::squares_up_to(LARGEST_BLOCK).filter(|&block| a.suits(block)), stream)?;
     let squares = advice.estimates().iter().filter(|estimate| estimate.block.rows() == estimate.block.columns());
     // Of equals, the matrix's own blocks need no conversion.
-    let fastest = squares.min_by_key(|estimate| (estimate.time, estimate.block != a.block()));
-    Ok(fastest.map_or(BlockShape::SCALAR, |estimate| estimate.block))
+    let fastest = squares.min_by_key(|estimate| (estimate.time, estimate.block != own.block()));
+    let votes = a.collect(&[own.values().len(), fastest.map_or(1, |estimate| estimate.block.rows())])?;
+    let side = votes.as_chunks().0.iter().max().map_or(1, |&[_, side]| side);
+    BlockShape::new(side, side)
 }
 
 // A crate reuses its dependencies' instances of a function that is never inlined, and with them all their kernels.
-impl<T: Value, I: SparseIndex> Solver<T, I> {
+impl<T: Value, I: SparseIndex, M: StoredMatrix<T, I>> Solver<T, I, M> {
     /// Copies a square matrix into the blocks that suit it, and examines it.
     #[inline(never)]
-    pub fn new(a: &BlockMatrix<T, I>, options: Options, stream: &Stream) -> Result<Self> {
-        check_square(a)?;
+    pub fn new(a: &M, options: Options, stream: &Stream) -> Result<Self> {
+        check_square(a.whole_shape())?;
         let mut stages = Vec::new();
         let block = match options.block {
             Some(block) if block.rows() == block.columns() => block,
@@ -78,21 +85,20 @@ impl<T: Value, I: SparseIndex> Solver<T, I> {
                 fastest_square_block(a, stream).map(|block| (block, 0))
             })?,
         };
-        let name = if block == a.block() { "copy".into() } else { format!("reblock to {block}") };
+        let name = if block == a.own().block() { "copy".into() } else { format!("reblock to {block}") };
         let (plan, matrix) = Stage::measure(&mut stages, name, stream, || {
-            let plan = (block != a.block()).then(|| ReblockPlan::new(a.pattern(), block.into(), stream)).transpose()?;
-            let matrix = plan.as_ref().map_or_else(|| Self::copy(a, stream), |plan| plan.apply(a, stream))?;
+            let (matrix, plan) = a.copy_in(block, stream)?;
             let bytes = bytes_of(a) + bytes_of(&matrix);
             Ok::<_, Error>(((plan, matrix), bytes))
         })?;
         let survey = Self::examine(&matrix, &mut stages, stream)?;
-        let (source, kept, attempts) = (a.pattern().clone(), Vec::new(), Vec::new());
+        let (source, kept, attempts) = (a.own().pattern().clone(), Vec::new(), Vec::new());
         Ok(Self { options, source, plan, matrix, survey, kept, successful: None, attempts, stages })
     }
 
     /// Takes new values from a matrix that shares its [`Pattern`] with the first. Nothing is analysed again.
-    pub fn refresh(&mut self, a: &BlockMatrix<T, I>, stream: &Stream) -> Result<()> {
-        if !a.pattern().is_same(&self.source) {
+    pub fn refresh(&mut self, a: &M, stream: &Stream) -> Result<()> {
+        if !a.own().pattern().is_same(&self.source) {
             return Err(Error::invalid(
                 "a solver can only be refreshed from a matrix with the `Pattern` it was made for",
             ));
@@ -101,11 +107,7 @@ impl<T: Value, I: SparseIndex> Solver<T, I> {
         self.attempts.clear();
         self.kept.iter_mut().for_each(|kept| kept.is_current = false);
         Stage::measure(&mut self.stages, "refresh", stream, || {
-            match &self.plan {
-                Some(plan) => plan.refresh(a, &mut self.matrix, stream)?,
-                None if a.layout() == self.matrix.layout() => self.matrix.values_mut().copy_from(a.values(), stream)?,
-                None => self.matrix = Self::copy(a, stream)?,
-            }
+            self.matrix.refresh_copy(a, &self.plan, stream)?;
             Ok::<_, Error>(((), bytes_of(a) + bytes_of(&self.matrix)))
         })?;
         self.survey = Self::examine(&self.matrix, &mut self.stages, stream)?;
@@ -138,7 +140,7 @@ impl<T: Value, I: SparseIndex> Solver<T, I> {
         if !std::mem::take(&mut self.attempts).is_empty() {
             self.stages.clear();
         }
-        let mut ladder = self.options.ladder(&self.survey, self.matrix.shape()[0]);
+        let mut ladder = self.options.ladder(&self.survey, self.matrix.whole_shape()[0]);
         ladder.sort_by_key(|&rung| Some(rung) != self.successful);
         let mut total = Outcome { stop: Stop::Stalled, iterations: 0, residual: f64::NAN, bytes: 0 };
         for (index, &(method, kind)) in ladder.iter().enumerate() {
@@ -152,7 +154,8 @@ impl<T: Value, I: SparseIndex> Solver<T, I> {
                     continue;
                 }
             };
-            let problem = Problem { operator: &mut &self.matrix, preconditioner, b: b.view(), x: x.view_mut() };
+            let operator = &mut self.matrix.operator();
+            let problem = Problem { operator, preconditioner, b: b.view(), x: x.view_mut() };
             let outcome = Stage::measure(&mut self.stages, format!("iterate {method}"), stream, || {
                 method
                     .run(problem, &control.after(total.iterations), patience, stream)
@@ -177,7 +180,7 @@ impl<T: Value, I: SparseIndex> Solver<T, I> {
     }
 
     /// The solver's copy of the matrix, in the blocks that it chose.
-    pub fn matrix(&self) -> &BlockMatrix<T, I> {
+    pub fn matrix(&self) -> &M {
         &self.matrix
     }
 
@@ -196,11 +199,7 @@ impl<T: Value, I: SparseIndex> Solver<T, I> {
         &self.stages
     }
 
-    fn copy(a: &BlockMatrix<T, I>, stream: &Stream) -> Result<BlockMatrix<T, I>> {
-        BlockMatrix::new(a.pattern().clone(), a.layout(), a.values().to_array(stream)?)
-    }
-
-    fn examine(matrix: &BlockMatrix<T, I>, stages: &mut Vec<Stage>, stream: &Stream) -> Result<Survey> {
+    fn examine(matrix: &M, stages: &mut Vec<Stage>, stream: &Stream) -> Result<Survey> {
         let survey = Stage::measure(stages, "examine", stream, || {
             Survey::new(matrix, stream).map(|survey| (survey, bytes_of(matrix)))
         })?;
@@ -221,15 +220,24 @@ impl<T: Value, I: SparseIndex> Solver<T, I> {
         let (old, a) = (place.and_then(|place| self.kept.remove(place).built.ok()), &self.matrix);
         let name = if kind == Preconditioning::Jacobi { "scale (Jacobi)".into() } else { format!("set up {kind}") };
         let built = Stage::measure(&mut self.stages, name, stream, || {
-            let mut built = old.map_or_else(|| Built::new(kind, a, stream), |old| old.refreshed(a, stream))?;
+            let mut built =
+                old.map_or_else(|| Built::new(kind, a.own(), stream), |old| old.refreshed(a.own(), stream))?;
             let bytes =
                 if kind == Preconditioning::None { 0 } else { bytes_of(a) + built.preconditioner().bytes() as u64 };
             Ok((built, bytes))
         });
-        match built {
-            Ok(_) | Err(Error::Invalid(_)) => self.kept.push(Kept { kind, built, is_current: true }),
-            Err(error) => return Err(error),
+        let is_staged = built.is_ok();
+        let refusal = match &built {
+            Ok(_) => None,
+            Err(Error::Invalid(refusal)) => Some(refusal.clone()),
+            Err(error) => return Err(error.clone()),
+        };
+        let built = a.first_refusal(refusal)?.map_or(built, |refusal| Err(Error::Invalid(refusal)));
+        if is_staged && built.is_err() {
+            // All processes list the same stages.
+            self.stages.pop();
         }
+        self.kept.push(Kept { kind, built, is_current: true });
         Ok(self.kept.len() - 1)
     }
 }

@@ -9,6 +9,7 @@ mod list;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 mod pages;
+mod pinned;
 mod pool;
 mod ranges;
 mod rearrange;
@@ -21,6 +22,7 @@ pub use foreign::Foreign;
 pub(crate) use layout::span;
 pub use layout::{MAX_RANK, Order};
 pub use list::{ArrayList, ArrayListMut, ListBase};
+pub use pinned::PinnedMemory;
 pub(crate) use pool::trim as trim_host_pool;
 pub use ranges::{Ranges, Shape};
 pub use storage::{Exclusive, Owned, Shared, Storage, StorageMut, ViewStorage};
