@@ -96,6 +96,17 @@ impl World {
         self.finish::<T, R>(R::lift(value, self.rank()))
     }
 
+    /// Replaces each element by its sum over all ranks, as an [`Operator`](warploom_solve::Operator)'s `sum_across`
+    /// must. It waits for the stream. Collective.
+    pub fn sum_in_place<T: Number>(&self, mut sums: ArrayViewMut<'_, T>, stream: &Stream) -> Result<()> {
+        if self.size() == 1 {
+            return Ok(());
+        }
+        let mut totals = sums.to_vec(stream)?;
+        self.link.join(&mut totals, |left, right| left + right)?;
+        sums.copy_from_slice(&totals, stream)
+    }
+
     fn finish<T: Element, R: Reducer<T>>(&self, own: R::Accumulator) -> Result<R::Output> {
         let mut total = [own];
         self.link.join(&mut total, R::join)?;

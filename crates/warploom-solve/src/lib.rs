@@ -33,7 +33,7 @@ pub use control::{Control, Progress};
 pub use elasticity::{elastic_cube, elastic_cube_rows};
 pub use krylov::Method;
 pub use operator::Operator;
-pub use outcome::{Outcome, Stop};
+pub use outcome::{Converged, Outcome, Stop};
 pub use preconditioner::{Identity, Jacobi, Preconditioner};
 pub use solver::{Attempt, Options, Preconditioning, Solver, StoredMatrix};
 pub use stage::Stage;

@@ -1,6 +1,7 @@
 //! How a solve ended.
 
 use std::fmt;
+use std::ops::Deref;
 
 use warploom::{Error, Result};
 
@@ -60,8 +61,8 @@ impl Outcome {
     }
 
     /// Itself if it converged, or else an error that says why not.
-    pub fn or_error(self) -> Result<Self> {
-        if self.converged() { Ok(self) } else { Err(Error::invalid(format!("no convergence: {self}"))) }
+    pub fn or_error(self) -> Result<Converged> {
+        if self.converged() { Ok(Converged(self)) } else { Err(Error::invalid(format!("no convergence: {self}"))) }
     }
 }
 
@@ -70,5 +71,23 @@ impl fmt::Display for Outcome {
         let Self { stop, iterations, residual, .. } = self;
         let plural = if *iterations == 1 { "" } else { "s" };
         write!(formatter, "{stop} after {iterations} iteration{plural}, with a true residual of {residual:.2e}")
+    }
+}
+
+/// An [`Outcome`] that is known to have converged, and so needs no second look.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Converged(Outcome);
+
+impl Deref for Converged {
+    type Target = Outcome;
+
+    fn deref(&self) -> &Outcome {
+        &self.0
+    }
+}
+
+impl fmt::Display for Converged {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
     }
 }

@@ -47,7 +47,7 @@ fn cases(
     Jacobi::new(&a, stream)?.apply(ones.view(), weights.view_mut(), stream)?;
     let solve = |solver: &mut Solver<f64>, x: &mut Array<f64>| -> warploom::Result<Outcome> {
         x.fill(0.0, stream)?;
-        solver.solve(&b, x, &Control::default(), stream)?.or_error()
+        solver.solve(&b, x, &Control::default(), stream)?.or_error().map(|converged| *converged)
     };
     let mut solver = Solver::new(&a, Options::default(), stream)?;
     let outcome = solve(&mut solver, &mut x)?;

@@ -130,13 +130,8 @@ impl<T: Value, I: SparseIndex> Operator<T> for &DistributedMatrix<'_, T, I> {
         add::<T>(dot, &*extra_dot).run(stream)
     }
 
-    fn sum_across(&mut self, mut sums: ArrayViewMut<'_, T>, stream: &Stream) -> Result<()> {
-        if self.world().size() == 1 {
-            return Ok(());
-        }
-        let mut totals = sums.to_vec(stream)?;
-        self.world().link.join(&mut totals, |left, right| left + right)?;
-        sums.copy_from_slice(&totals, stream)
+    fn sum_across(&mut self, sums: ArrayViewMut<'_, T>, stream: &Stream) -> Result<()> {
+        self.world().sum_in_place(sums, stream)
     }
 
     fn is_recordable(&self) -> bool {

@@ -1,6 +1,7 @@
 //! A rank's place among the others: its communicator, its device and its share of the node.
 
 mod collective;
+mod device_memory;
 mod ending;
 mod link;
 mod node;

@@ -1,7 +1,6 @@
-//! Shares a node's GPUs and cores among its ranks, and asks MPI what memory it can take.
+//! Shares a node's GPUs and cores among its ranks.
 
 use std::env;
-use std::ffi::{CStr, c_int, c_void};
 use std::num::NonZeroUsize;
 
 use mpi::collective::SystemOperation;
@@ -61,21 +60,6 @@ fn pick_device(name: Option<&str>, rank_on_node: usize) -> Result<Device> {
         }
     }
     name.map_or_else(Device::best, str::parse)
-}
-
-/// Whether MPI says that it can take the device's memory.
-pub(super) fn mpi_reaches(device: &Device) -> bool {
-    let Some(gpu) = device.properties() else { return true };
-    let queries: &[&CStr] = match gpu.platform {
-        Platform::Hip => &[c"MPIX_Query_rocm_support", c"MPIX_Query_hip_support"],
-        _ => &[c"MPIX_Query_cuda_support"],
-    };
-    // SAFETY: where a library has one of these functions, it is `int (void)`.
-    let says_yes = |name: &&CStr| unsafe {
-        let query = libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr());
-        std::mem::transmute::<*mut c_void, Option<extern "C" fn() -> c_int>>(query).is_some_and(|query| query() == 1)
-    };
-    env::var_os("WARPLOOM_MPI_PINNED").is_none_or(|value| value == "0") && queries.iter().any(says_yes)
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, CommunicatorCollectives};
 
 use super::ending::print_error;
-use super::{Link, World, node};
+use super::{Link, World, device_memory, node};
 
 /// Runs `work` on all of the job's ranks, each with its best device. See [`Setup::run`].
 pub fn run<R>(work: impl FnOnce(&World) -> Result<R, Box<dyn Error>>) -> R {
@@ -48,7 +48,7 @@ impl Setup<'_> {
         let (link, result) = match node::open(&link, self.device) {
             Err(error) => (link, Err(error.to_string())),
             Ok(stream) => {
-                let world = World { link, takes_device_memory: node::mpi_reaches(stream.device()), stream };
+                let world = World { link, takes_device_memory: device_memory::offer(&stream), stream };
                 let result = attempt(|| {
                     let value = work(&world)?;
                     Ok(world.stream.synchronize().map(|()| value)?)

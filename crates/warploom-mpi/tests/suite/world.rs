@@ -5,9 +5,9 @@ use std::process::Command;
 use warploom::prelude::*;
 use warploom_mpi::mpi::topology::Color;
 use warploom_mpi::mpi::traits::*;
-use warploom_mpi::{Setup, mpi};
+use warploom_mpi::{Setup, World, mpi};
 
-use crate::launch::{expect_success, is_rank, succeed};
+use crate::launch::{Outcome, expect_success, is_rank, succeed};
 
 #[test]
 fn it_runs_on_the_callers_communicator_and_leaves_its_messages_alone() {
@@ -53,16 +53,11 @@ fn a_message_may_have_over_two_billion_elements() {
     });
 }
 
-/// An emulated device's memory is the host's, so any MPI can take it once it says so.
-#[test]
-fn buffers_go_straight_from_the_device_if_mpi_says_that_they_can() {
+/// Runs `work` under an MPI that says it takes device memory, both with that offer accepted and declined.
+fn with_a_willing_mpi(device: &str, work: fn(&World) -> Outcome) {
     if is_rank() {
-        return succeed("emulated32", &[], |world| {
-            assert_eq!(world.takes_device_memory(), std::env::var("WARPLOOM_MPI_PINNED")? == "0");
-            crate::grids::check_ghosts(world, [7, 5], [2, 1], [true, false], true)?;
-            crate::matrices::check_product(world, [23, 23], [2, 2])
-        });
-    } else if warploom_testkit::device("emulated32").is_none() {
+        return succeed(device, &[], work);
+    } else if warploom_testkit::device(device).is_none() {
         return;
     }
     let folder = tempfile::tempdir().unwrap();
@@ -71,5 +66,32 @@ fn buffers_go_straight_from_the_device_if_mpi_says_that_they_can() {
     assert!(Command::new("c++").args(["-shared", "-fPIC", "-o"]).args([&library, &source]).status().unwrap().success());
     for pinned in ["0", "1"] {
         expect_success(2, &[("LD_PRELOAD", library.to_str().unwrap()), ("WARPLOOM_MPI_PINNED", pinned)]);
+    }
+}
+
+mod buffers_go_straight_from_the_device_if_mpi_says_that_they_can {
+    use std::env::var;
+
+    use warploom::Platform;
+
+    /// Its memory is the host's, so any MPI can take it.
+    #[test]
+    fn emulated32() {
+        super::with_a_willing_mpi("emulated32", |world| {
+            assert_eq!(world.takes_device_memory(), var("WARPLOOM_MPI_PINNED")? == "0");
+            crate::grids::check_ghosts(world, [7, 5], [2, 1], [true, false], true)?;
+            crate::matrices::check_product(world, [23, 23], [2, 2])
+        });
+    }
+
+    /// The library may not live up to its word, so nothing is sent.
+    #[test]
+    fn gpu() {
+        super::with_a_willing_mpi("gpu", |world| {
+            if world.stream().device().properties().is_some_and(|gpu| gpu.platform == Platform::Cuda) {
+                assert_eq!(world.takes_device_memory(), var("WARPLOOM_MPI_PINNED")? == "0");
+            }
+            Ok(())
+        });
     }
 }

@@ -108,7 +108,7 @@ warploom_testkit::on_every_device! {
         assert_eq!(Method::Cg.solve(&a, Identity, &b, &mut x, &control, stream)?.or_error()?.iterations, 0);
 
         // Read backwards, it is a poor guess.
-        Method::Cg.solve(&a, Identity, &b, x.view_mut().reversed(0)?, &control, stream)?.or_error().map(drop)?;
+        Method::Cg.solve(&a, Identity, &b, x.view_mut().reversed(0)?, &control, stream)?.or_error()?;
         assert!(host.residual(&host.times(&solution), &x.view().reversed(0)?.to_vec(stream)?) <= 1e-8);
 
         b.fill(0.0, stream)?;

@@ -72,7 +72,7 @@ warploom_testkit::on_every_device! {
 
             a.values_mut().copy_from_slice(&second.values(), stream)?;
             solver.refresh(&a, stream)?;
-            let fresh = solve(&mut Solver::new(&a, options, stream)?, &second, &b, stream)?.or_error()?;
+            let fresh = *solve(&mut Solver::new(&a, options, stream)?, &second, &b, stream)?.or_error()?;
             assert_eq!(solve(&mut solver, &second, &b, stream)?, fresh, "{kind}");
             assert!(solver.refresh(&second.upload(stream)?, stream).unwrap_err().to_string().contains("Pattern"));
         }
