@@ -81,12 +81,8 @@ fn fold_turn<T: Element, R: Reducer<T>>(
 }
 
 /// `totals` has `pieces` entries for each vector. A reducer of one vector ignores `ys`.
-///
-/// # Safety
-///
-/// `ys` has the shape of `xs`.
 #[kernel]
-unsafe fn fold_pieces<T: Element, R: Reducer<[T; N]>, const N: usize>(
+fn fold_pieces<T: Element, R: Reducer<[T; N]>, const N: usize>(
     #[index] mut team: Team,
     mut totals: Tile<R::Accumulator>,
     xs: ViewList<T>,
@@ -96,10 +92,12 @@ unsafe fn fold_pieces<T: Element, R: Reducer<[T; N]>, const N: usize>(
     #[constant] lanes: usize,
 ) {
     let ([origin], [_, length]) = (totals.origin(), xs.shape());
+    // The host knows the shapes only from `Batch`, which anyone may implement.
+    assert!(ys.shape()[1] == length, "a batch's vectors are not as long as it says");
     let locate = |number: usize| {
         let vector = if pieces == 1 { origin + number } else { (origin + number) / pieces as usize };
         let start = (origin + number - vector * pieces as usize) * piece_length;
-        (vector, start, piece_length.min(length - start))
+        (vector, start, piece_length.min(length.saturating_sub(start)))
     };
     let fold = |number: usize, turn: usize| {
         let (vector, start, count) = locate(number);
@@ -156,7 +154,7 @@ pub(super) fn reduce_each<T: Element, R: Reducer<[T; N]>, const N: usize>(
     let pieces = length.div_ceil(piece_length).max(1);
 
     let (lanes, each) = share(length.min(piece_length), stream);
-    // SAFETY: the first launch writes all totals, and the second is skipped if it is. The shapes have been compared.
+    // SAFETY: the first launch writes all totals, and the second is skipped if it is.
     let totals = unsafe {
         let mut totals = Array::<R::Accumulator>::uninitialized(count * pieces, stream)?;
         let folding = fold_pieces::<T, R, N>(totals.tiles(each), xs, ys, pieces as u32, piece_length, lanes);

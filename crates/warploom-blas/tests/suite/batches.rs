@@ -1,10 +1,33 @@
 //! Reductions with one result for each vector of a batch.
 
-use warploom::Result;
 use warploom::prelude::*;
+use warploom::{Error, Result};
 use warploom_blas::*;
 
 use crate::data::{assert_refused, operand};
+
+/// Says that it is one vector of 5000 elements.
+#[derive(Clone, Copy)]
+struct Boastful<'a>(ArrayView<'a, f64, 2>);
+
+macro_rules! pass_on {
+    ($($parameter:ty),*) => {$(
+        #[allow(refining_impl_trait)]
+        impl Arg<$parameter> for Boastful<'_> {
+            fn binding(self) -> impl Binding<$parameter> {
+                Arg::<$parameter>::binding(self.0)
+            }
+        }
+    )*};
+}
+
+pass_on!(fn(&f64), fn(ViewList<f64>));
+
+impl Batch<f64> for Boastful<'_> {
+    fn count_and_length(&self) -> [usize; 2] {
+        [1, 5000]
+    }
+}
 
 warploom_testkit::on_every_device! {
     fn each_row_gets_its_own_result(stream: &Stream) -> Result<()> {
@@ -44,6 +67,16 @@ warploom_testkit::on_every_device! {
             assert_eq!(squares[number], c32::new(square, 0.0));
             assert_eq!(norms[2 * number..][..2], [square.sqrt(), elements().map(|x| x.l1_norm()).sum()]);
         }
+        Ok(())
+    }
+
+    fn a_batch_that_misstates_its_length_is_not_overrun(stream: &Stream) -> Result<()> {
+        let (long, short) = (Array::filled([1, 5000], 1.0, stream)?, Array::filled([1, 3], 1.0, stream)?);
+        let mut results = Array::zeros(1, stream)?;
+        let outcome = dot_batched(&long, Boastful(short.view()), &mut results, stream);
+        assert_refused(outcome.and_then(|()| stream.synchronize()).map_err(|fault| Error::invalid(fault.to_string())), "not as long");
+        dot_batched(Boastful(short.view()), Boastful(short.view()), &mut results, stream)?;
+        assert_eq!(results.to_vec(stream)?, [3.0]);
         Ok(())
     }
 
