@@ -12,18 +12,25 @@ pub struct Reblocking<I: SparseIndex = i32> {
     counted: Counted<I>,
     /// Its own copy, which the caller cannot change between the steps.
     row_offsets: Array<I>,
-    /// Unless it was left on the device.
-    count: Option<usize>,
+    count: Tally,
+}
+
+enum Tally {
+    Known(usize),
+    /// Whether the count ran to its end. If a fault cut it short, the tables that it left cannot be trusted.
+    OnDevice(Scalar<bool>),
 }
 
 #[kernel]
-fn store_count<I: SparseIndex>(count: &mut I, row_offsets: &[I]) {
+fn store_count<I: SparseIndex>(count: &mut I, is_whole: &mut bool, row_offsets: &[I]) {
+    *is_whole = true;
     *count = row_offsets[row_offsets.len() - 1] - row_offsets[0];
 }
 
 /// A fault makes the launches after it skip, so nothing is written.
 #[kernel]
-fn check_room<I: SparseIndex>(row_offsets: &[I], room: usize) {
+fn check_room<I: SparseIndex>(row_offsets: &[I], is_whole: bool, room: usize) {
+    assert!(is_whole, "the count was skipped after a fault, and must be made again");
     let count = (row_offsets[row_offsets.len() - 1] - row_offsets[0]).to_usize();
     assert!(count <= room, "the result has {count} blocks, but there is room for {room}");
 }
@@ -42,7 +49,7 @@ impl<I: SparseIndex> Reblocking<I> {
         check::offset_count(source.shape(), format.block, output.len())?;
         let (counted, row_offsets, count) = Counted::on_host(source, format, stream)?;
         output.copy_from(&row_offsets, stream)?;
-        Ok((Self { counted, row_offsets, count: Some(count) }, count))
+        Ok((Self { counted, row_offsets, count: Tally::Known(count) }, count))
     }
 
     /// As [`count`](Self::count), but leaves the number of blocks on the device.
@@ -58,9 +65,10 @@ impl<I: SparseIndex> Reblocking<I> {
         let mut output = row_offsets.into();
         check::offset_count(source.shape(), format.block, output.len())?;
         let (counted, row_offsets) = Counted::on_device(source, format, stream)?;
-        store_count(count.into(), &row_offsets).run(stream)?;
+        let mut is_whole = Scalar::zeros([], stream)?;
+        store_count(count.into(), &mut is_whole, &row_offsets).run(stream)?;
         output.copy_from(&row_offsets, stream)?;
-        Ok(Self { counted, row_offsets, count: None })
+        Ok(Self { counted, row_offsets, count: Tally::OnDevice(is_whole) })
     }
 
     /// Writes the block columns and the values of `source`, which has the pattern that was counted.
@@ -79,12 +87,14 @@ impl<I: SparseIndex> Reblocking<I> {
         check_packed(columns.view(), "block columns", source.device())?;
         let transfer = counted.transfer((source.values(), source.layout()), (values.into(), counted.format.layout))?;
         let room = columns.len().min(transfer.target.len() / counted.format.block.area());
-        match self.count {
-            Some(count) if count > room => refuse!("the result has {count} blocks, but there is room for {room}"),
-            Some(_) => {}
-            None => check_room(offsets, room).run(stream)?,
-        }
+        let blocks = match self.count {
+            Tally::Known(count) if count > room => {
+                refuse!("the result has {count} blocks, but there is room for {room}")
+            }
+            Tally::Known(count) => count,
+            Tally::OnDevice(ref is_whole) => check_room(offsets, is_whole, room).run(stream).map(|()| room)?,
+        };
         // SAFETY: the offsets came with the count, and the room was just checked.
-        unsafe { counted.write_all(offsets, columns.sliced(0..self.count.unwrap_or(room))?, transfer, stream) }
+        unsafe { counted.write_all(offsets, columns.sliced(0..blocks)?, transfer, stream) }
     }
 }

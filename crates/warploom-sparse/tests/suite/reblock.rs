@@ -179,6 +179,25 @@ on_every_device! {
         Ok(())
     }
 
+    fn a_count_that_a_fault_skipped_fills_nothing(stream: &Stream) -> Result<()> {
+        #[kernel]
+        fn fail(x: &i32) {
+            assert!(*x > 0, "on purpose");
+        }
+        let matrix = BlockMatrix::from_slices([2, 2], Format::CSR, &[0, 1, 2], &[0, 1], &[1.0, 2.0], stream)?;
+        let (mut offsets, mut count) = (Array::zeros(2, stream)?, Scalar::new(-1, stream)?);
+        if fail(&count).run(stream).is_err() {
+            assert!(stream.device().is_cpu(), "only the CPU reports at once, and it skips nothing");
+            return Ok(());
+        }
+        let step = Reblocking::count_on_device(matrix.pattern(), Format::blocks(2, 2)?, &mut offsets, &mut count, stream)?;
+        assert!(stream.synchronize().is_err());
+        step.fill(&matrix, &mut Array::zeros(1, stream)?, &mut Array::zeros(4, stream)?, stream)?;
+        let error = stream.synchronize().unwrap_err();
+        assert!(error.to_string().contains("the count was skipped"), "{error}");
+        Ok(())
+    }
+
     fn a_recorded_refresh_takes_new_values(stream: &Stream) -> Result<()> {
         let random = &mut Random::new(3);
         let mut source = Host::random([80, 90], random_format(2, 3, random), random, numbered);
