@@ -60,7 +60,7 @@ impl Call<'_, '_> {
         if self.team_size.is_some() {
             return;
         }
-        self.arrangement.tiles = self.policy.filter(|_| self.space.count > 0).and_then(Policy::tiling);
+        self.arrangement.tiles = self.tiles;
         if self.space.count >= FEW_POINTS && (self.space.rank > 1 || self.indexing.checks) {
             self.study(pattern);
         }

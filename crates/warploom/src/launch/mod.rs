@@ -60,6 +60,8 @@ pub(crate) struct Call<'s, 'a> {
     pub stream: &'s Stream,
     /// The launch's own, or else the stream's.
     pub policy: Option<&'s dyn Policy>,
+    /// The policy's tiles, once checked. It is asked only once, since it might give others the next time.
+    tiles: Option<&'s Tiling>,
     /// Whether it runs even after a fault.
     pub unconditional: bool,
     /// The threads of each team, if the kernel has teams; until planning, what the launch asked for.
@@ -173,6 +175,7 @@ impl<K: Kernel, P: Policy> Launch<K, P> {
                 space: Space::SINGLE,
                 stream,
                 policy,
+                tiles: None,
                 unconditional: self.unconditional,
                 team_size: self.team_size,
                 arrangement: Arrangement::STRAIGHT,
@@ -230,6 +233,7 @@ impl<'a> Call<'_, 'a> {
             // A user's policy may hand on tiles without checking them.
             Some(policy) if self.space.count > 0 => (policy.check(here))
                 .and_then(|()| tiles.map_or(Ok(()), |tiles| tiles.check(here)))
+                .map(|()| self.tiles = tiles)
                 .map_err(|error| self.instance.explain(error)),
             _ => Ok(()),
         }

@@ -1,5 +1,7 @@
 //! Every legal policy covers every index once, and an illegal one is refused with the limit.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use warploom::prelude::*;
 use warploom::{EmulatedOptions, Grid, Result};
 use warploom_testkit::on_every_device;
@@ -126,5 +128,26 @@ fn the_tiles_of_a_users_policy_are_checked() -> Result<()> {
     let stream = Device::cpu().stream()?;
     let mut x = Array::<u32>::zeros(4, &stream)?;
     assert_fails(increment(&mut x).policy(Unchecked(Tiling::new([0]))).run(&stream), &["tile [0] has no points"]);
+    Ok(())
+}
+
+#[test]
+fn a_policy_cannot_swap_its_tiles_after_they_are_checked() -> Result<()> {
+    struct Fickle(AtomicBool, [Tiling; 2]);
+
+    impl Policy for Fickle {
+        fn grid(&self, _items: u64) -> Grid {
+            Grid { blocks: 1, threads: 64 }
+        }
+
+        fn tiling(&self) -> Option<&Tiling> {
+            Some(&self.1[usize::from(self.0.swap(true, Ordering::Relaxed))])
+        }
+    }
+
+    let stream = Device::cpu().stream()?;
+    let mut x = Array::<u32>::zeros(4, &stream)?;
+    increment(&mut x).policy(Fickle(false.into(), [Tiling::new([2]), Tiling::new([0])])).run(&stream)?;
+    assert_eq!(x.to_vec(&stream)?, [1; 4]);
     Ok(())
 }

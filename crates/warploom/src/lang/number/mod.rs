@@ -71,9 +71,21 @@ pub trait Ordered: Number + PartialOrd {
     }
 }
 
+mod sealed {
+    pub trait Sealed {}
+
+    impl Sealed for half::f16 {}
+    impl Sealed for half::bf16 {}
+    impl Sealed for f32 {}
+    impl Sealed for f64 {}
+    impl<T: Sealed> Sealed for crate::lang::Complex<T> {}
+}
+
 /// A real or complex float.
+///
+/// No other type can be one, because the libraries' unsafe code counts on its arithmetic never faulting.
 #[device]
-pub trait Field: Number + Neg<Output = Self> {
+pub trait Field: Number + Neg<Output = Self> + sealed::Sealed {
     /// The type of its parts.
     type Real: Real;
     /// What sums and products of it are best kept in: the same with parts of at least 32 bits.
