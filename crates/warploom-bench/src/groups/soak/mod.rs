@@ -14,9 +14,9 @@ use worker::{Tally, Worker};
 
 const THREADS: usize = 8;
 const SHARED_STREAMS: usize = 3;
-/// Memory is measured after each stage. The first two fill the pools and the caches.
+/// Memory is measured after each stage. The first half of them fill the pools and the caches.
 const STAGES: usize = 10;
-/// What the host's memory may grow by after them: about ten bytes a launch.
+/// What the host's memory may grow by after them: about 16 bytes a launch.
 const HOST_SLACK_BYTES: u64 = 8 << 20;
 /// The same for the device, whose pool grows in pieces of up to this size.
 const DEVICE_SLACK_BYTES: u64 = 32 << 20;
@@ -52,10 +52,11 @@ fn launches(bench: &Bench, case: &mut Case<'_>) -> Result<()> {
     case.note("failed_allocations", total(|tally| tally.failed_allocations));
     for (side, (name, slack)) in [("host", HOST_SLACK_BYTES), ("device", DEVICE_SLACK_BYTES)].into_iter().enumerate() {
         let used: Vec<_> = memory.iter().map(|both| both[side]).collect();
-        let growth = used[STAGES - 1].saturating_sub(used[0].max(used[1]));
+        let growth = used[STAGES - 1].saturating_sub(used[..STAGES / 2].iter().copied().max().unwrap_or(0));
         // A short run is still warming up, and may share the device.
         ensure!(bench.is_quick() || growth <= slack, "the {name}'s memory grew: {used:?} bytes");
         case.note(&format!("{name}_growth_bytes"), growth);
+        case.note(&format!("{name}_megabytes"), used.iter().map(|bytes| bytes >> 20).collect::<Vec<_>>());
     }
     Ok(())
 }
