@@ -12,7 +12,7 @@ pub enum Form {
 
 impl Function {
     pub fn forms(&self) -> &'static [Form] {
-        let takes_batches = self.parameters.iter().any(|(_, ty)| ty == "Extent");
+        let takes_batches = self.parameters.iter().any(|(_, ty)| ty == "Extent" || ty == "Count");
         if takes_batches { &[Form::Single, Form::Batched, Form::StridedBatched] } else { &[Form::Single] }
     }
 }
@@ -98,16 +98,17 @@ impl<'a> Entry<'a> {
     }
 
     fn add(&mut self, name: &str, ty: &str) {
-        let element = |prefix: &str| ty.strip_prefix(prefix)?.strip_suffix('>');
-        let argument = match (element("Input<"), element("Output<")) {
-            (Some(element), _) => self.vectors(name, "*const", element),
-            (_, Some(element)) => self.vectors(name, "*mut", element),
-            _ if ty == "Extent" => {
-                let count = if self.form == Form::Single { "None" } else { "Some(batch_count)" };
-                format!("Extent {{ length: {}, count: {count} }}", self.take("n", "i64"))
-            }
+        let (kind, element) = ty.strip_suffix('>').and_then(|ty| ty.split_once('<')).unwrap_or((ty, ""));
+        let count = if self.form == Form::Single { "None" } else { "Some(batch_count)" };
+        let argument = match kind {
+            "Input" => self.vectors(name, "*const", element, true),
+            "Output" => self.vectors(name, "*mut", element, true),
+            "Values" => self.vectors(name, "*const", element, false),
+            "ValuesMut" => self.vectors(name, "*mut", element, false),
+            "Extent" => format!("Extent {{ length: {}, count: {count} }}", self.take("n", "i64")),
+            "Count" => count.to_owned(),
             // The type of the vectors before it, which C gives between their pointer and their increment.
-            _ if ty == "Datatype" && ["x_type", "y_type"].contains(&name) => {
+            "Datatype" if ["x_type", "y_type"].contains(&name) => {
                 let argument = self.take(name, ty);
                 let spacing = if self.form == Form::StridedBatched { 2 } else { 1 };
                 let first = self.parameters.len() - 1 - spacing;
@@ -119,15 +120,15 @@ impl<'a> Entry<'a> {
         self.arguments.push(argument);
     }
 
-    fn vectors(&mut self, name: &str, pointer: &str, element: &str) -> String {
+    fn vectors(&mut self, name: &str, pointer: &str, element: &str, has_increment: bool) -> String {
         let is_table = self.form == Form::Batched;
         let address = self.take(name, &format!("{pointer}{element}"));
         if is_table {
             self.parameters.last_mut().expect("just added").c_type += "const *";
         }
-        let increment = self.take(&format!("inc{name}"), "i64");
-        let stride =
-            if self.form == Form::StridedBatched { self.take(&format!("stride{name}"), "i64") } else { "0".into() };
+        let increment = if has_increment { self.take(&format!("inc{name}"), "i64") } else { "1".into() };
+        let stride = format!("stride{}{name}", if has_increment { "" } else { "_" });
+        let stride = if self.form == Form::StridedBatched { self.take(&stride, "i64") } else { "0".into() };
         format!(
             "Vectors {{ name: {name:?}, address: {address}, is_table: {is_table}, \
              increment: {increment}, stride: {stride} }}"

@@ -23,8 +23,7 @@ pub fn on_cpu(call: &mut dyn FnMut(*mut c_void) -> Status) {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn cblas_sdsdot(n: i32, alpha: f32, x: *mut f32, incx: i32, y: *mut f32, incy: i32) -> f32 {
-    let vector =
-        |name, address, step: i32| Vectors { name, address, is_table: false, increment: step.into(), stride: 0 };
+    let vector = |name, address, step: i32| Vectors::single(name, address, step.into());
     let (extent, mut sum) = (Extent { length: n.into(), count: None }, 0.0);
     let result = &raw mut sum;
     // SAFETY: the crate's contract.

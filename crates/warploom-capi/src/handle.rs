@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_char, c_void};
 use std::sync::{Arc, Mutex};
 
+use warploom::Foreign;
 use warploom::prelude::*;
 
 use crate::sparse::convert::Counted;
@@ -12,6 +13,8 @@ use crate::status::{Result, destroy, fail, hand_over, size, store};
 #[cfg_attr(false, export)]
 pub struct Handle {
     pub stream: Stream,
+    /// Stands for the caller's arrays.
+    pub memory: Foreign,
     mode: PointerMode,
     alpha_stride: usize,
     policy: Option<Arc<dyn Policy>>,
@@ -50,12 +53,24 @@ impl Handle {
     pub fn new(device: &Device) -> Result<Self> {
         // SAFETY: the default stream lasts as long as the device.
         let stream = unsafe { Stream::from_raw(device, std::ptr::null_mut()) }?;
-        Ok(Self { stream, mode: PointerMode::Host, alpha_stride: 0, policy: None, counted: Mutex::default() })
+        let memory = Foreign::new(&stream);
+        crate::fork::note_use();
+        Ok(Self { stream, memory, mode: PointerMode::Host, alpha_stride: 0, policy: None, counted: Mutex::default() })
     }
 
     /// Whether the host can follow a pointer to a coefficient or a result.
     pub fn has_scalars_on_host(&self) -> bool {
         self.mode == PointerMode::Host || self.stream.device().is_cpu()
+    }
+
+    /// A stream of the device that coefficients and results are on.
+    pub fn scalar_stream(&self) -> Result<Stream> {
+        Ok(if self.is_near_scalars() { self.stream.clone() } else { Device::cpu().stream()? })
+    }
+
+    /// Whether its kernels can follow a pointer to a coefficient or a result.
+    pub fn is_near_scalars(&self) -> bool {
+        self.mode == PointerMode::Device || self.stream.device().is_cpu()
     }
 
     /// How far apart a batch's coefficients are, if each vector has its own.
@@ -65,7 +80,7 @@ impl Handle {
 
     fn run_on(&mut self, stream: Stream, policy: Option<Arc<dyn Policy>>) -> Result {
         self.stream = policy.as_ref().map_or(Ok(stream.without_policy()), |policy| policy.on(&stream))?;
-        self.policy = policy;
+        (self.memory, self.policy) = (Foreign::new(&self.stream), policy);
         Ok(())
     }
 }

@@ -9,12 +9,17 @@
 #![allow(clippy::missing_safety_doc, reason = "the one contract is stated above")]
 #![allow(clippy::too_many_arguments, reason = "the signatures are those of BLAS and rocSPARSE")]
 
+#[cfg(panic = "abort")]
+compile_error!("the C library turns panics into statuses, so it must be built with `panic = \"unwind\"`");
+
 #[cfg(feature = "blas-names")]
 mod blas_names;
+mod fork;
 mod handle;
 mod level1;
 mod memory;
 mod scalar;
+mod spare;
 mod sparse;
 mod status;
 mod vector;

@@ -5,23 +5,23 @@ use std::ops::Range;
 use warploom::prelude::*;
 
 use crate::handle::Handle;
-use crate::memory::{adopt, adopt_apart};
+use crate::memory::{Lent, adopt};
 use crate::status::{Result, checked};
 
-pub enum Coefficient<T> {
+pub enum Coefficient<'a, T> {
     Host(T),
-    Device(Scalar<T>),
+    Device(Lent<'a, T>),
 }
 
-impl<T: Element> Coefficient<T> {
+impl<'a, T: Element> Coefficient<'a, T> {
     /// The value from before the call, even if it is within memory that the call writes.
-    pub unsafe fn new(handle: &Handle, name: &str, pointer: *const T, written: &[Range<usize>]) -> Result<Self> {
+    pub unsafe fn new(handle: &'a Handle, name: &str, pointer: *const T, written: &[Range<usize>]) -> Result<Self> {
         // SAFETY: the crate's contract.
         unsafe {
             if handle.has_scalars_on_host() {
                 return Ok(Self::Host(checked(name, pointer)?.read()));
             }
-            Ok(Self::Device(adopt_apart(name, pointer, 1, written, &handle.stream)?.reshaped([])?))
+            Ok(Self::Device(handle.read_apart(name, pointer, 1, written)?))
         }
     }
 }
@@ -31,7 +31,10 @@ macro_rules! with_coefficients {
     ($($name:ident),+ => $call:expr) => {
         match ($(&$name,)+) {
             ($(&$crate::scalar::Coefficient::Host($name),)+) => $call,
-            ($($crate::scalar::Coefficient::Device($name),)+) => $call,
+            ($($crate::scalar::Coefficient::Device($name),)+) => {
+                $(let $name = $name.view().reshaped([])?;)+
+                $call
+            }
             #[allow(unreachable_patterns)]
             _ => unreachable!("a handle has one pointer mode"),
         }
@@ -41,7 +44,6 @@ pub(crate) use with_coefficients;
 
 /// Copies results to the caller's `place`.
 pub unsafe fn deliver<T: Element>(handle: &Handle, name: &str, place: *mut T, results: ArrayView<T>) -> Result {
-    let owner = if handle.has_scalars_on_host() { Device::cpu().stream()? } else { handle.stream.clone() };
     // SAFETY: the crate's contract.
-    Ok(unsafe { adopt(name, place, results.len(), &owner) }?.copy_from(results, &handle.stream)?)
+    Ok(unsafe { adopt(name, place, results.len(), &handle.scalar_stream()?) }?.copy_from(results, &handle.stream)?)
 }

@@ -81,7 +81,15 @@ pub fn guard(name: &str, body: &dyn Fn() -> Result) -> Status {
     status
 }
 
+/// Lets a test see what becomes of a panic, which no argument of the other calls is known to cause.
+#[cfg(feature = "emulated")]
+#[unsafe(no_mangle)]
+extern "C" fn warploom_provoke_panic(number: i32) -> Status {
+    guard("warploom_provoke_panic", &|| panic!("provoked with {number}"))
+}
+
 /// Refuses a pointer that cannot be followed.
+#[inline]
 pub fn checked<T>(name: &str, pointer: *const T) -> Result<*mut T> {
     if pointer.is_null() {
         fail!(InvalidPointer, "`{name}` is null");
@@ -91,6 +99,7 @@ pub fn checked<T>(name: &str, pointer: *const T) -> Result<*mut T> {
     Ok(pointer.cast_mut())
 }
 
+#[inline]
 pub fn object<T>(name: &str, pointer: *mut c_void) -> Result<*mut T> {
     if name == "handle" && pointer.is_null() {
         fail!(InvalidHandle, "the handle is null");

@@ -87,9 +87,39 @@ static void batches(void) {
     OK(warploom_dscal_strided_batched(handle, 2, alphas, z, 1, 2, 2));
     OK(warploom_daxpy_strided_batched(handle, 2, alphas, z, 1, 0, z, 1, 2, 2));
     HOLDS(z, double, 6, 12, -5, -8);
+    OK(warploom_dscal_strided_batched(handle, 2, z, z, 1, 2, 2));
+    OK(warploom_dasum_strided_batched(handle, 2, z, 1, 2, 2, z + 1));
+    HOLDS(z, double, 36, 108, 65, 40);
     OK(warploom_set_batch_alpha_stride(handle, 0));
     OK(warploom_set_pointer_mode(handle, warploom_pointer_mode_host));
 }
+
+/* Each member of a batch has its own rotation. The arrays of `place` are where the pointer mode says. */
+static void batches_of_rotations(void *(*place)(const void *, size_t), int (*has)(const void *, const void *, size_t)) {
+    double *givens = place(LIST(double, 3, 4, 0, 0, 0, 2, 9, 9));
+    OK(warploom_drotg_strided_batched(handle, givens, 4, givens + 1, 4, givens + 2, 4, givens + 3, 4, 2));
+    CHECK(has(givens, LIST(double, 5, 1 / 0.6, 0.6, 0.8, 2, 1, 0, 1)));
+    FAILS(invalid_size, "`stride_b`", warploom_drotg_strided_batched(handle, givens, 4, givens + 1, 0, givens + 2, 4,
+                                                                     givens + 3, 4, 2));
+    OK(warploom_drotg_batched(handle, NULL, NULL, NULL, NULL, 0));
+
+    /* d1, d2, x1, y1 and the five values of param, twice. */
+    double *data = place(LIST(double, 1, 1, 2, 1, 9, 9, 9, 9, 9, 1, 1, 1, 0, 9, 9, 9, 9, 9));
+    double **tables[5];
+    for (int i = 0; i < 5; i++) tables[i] = place(LIST(double *, data + i, data + 9 + i));
+    OK(warploom_drotmg_batched(handle, tables[0], tables[1], tables[2], (const double **)tables[3], tables[4], 2));
+    CHECK(has(data, LIST(double, 0.8, 0.8, 2.5, 1, 0, 9, -0.5, 0.5, 9, 1, 1, 1, 0, -2, 9, 9, 9, 9)));
+
+    double *x = DOUBLES(2, 7), *y = DOUBLES(1, 8);
+    OK(warploom_drotm_strided_batched(handle, 1, x, 1, 1, y, 1, 1, data + 4, 9, 2));
+    HOLDS(y, double, 0, 8);
+    OK(warploom_drotm_batched(handle, 1, ARRAY(double *, x + 1, x), 1, ARRAY(double *, y + 1, y), 1,
+                              (const double **)tables[4], 2));
+    HOLDS(x, double, 2.5, 11);
+}
+
+static void *on_host(const void *data, size_t bytes) { return memcpy(malloc(bytes), data, bytes); }
+static int host_holds(const void *data, const void *expected, size_t bytes) { return !memcmp(data, expected, bytes); }
 
 static void mixed_precision(void) {
     const warploom_datatype f16 = warploom_datatype_f16, bf16 = warploom_datatype_bf16, f32 = warploom_datatype_f32;
@@ -104,6 +134,10 @@ static void mixed_precision(void) {
     HOLDS(y, uint16_t, 0x4040, 0x40c0);
     OK(warploom_dot_ex(handle, 1, large, f32, 1, large, f32, 1, &sum, f64, f64));
     CHECK(sum == 4097.0 * 4097.0);
+    const warploom_datatype c32 = warploom_datatype_c32;
+    float *complex = ARRAY(float, 1, 2, 3, 4), product[2];
+    OK(warploom_dotc_ex(handle, 1, complex, c32, 1, complex + 2, c32, 1, product, c32, c32));
+    CHECK(product[0] == 11 && product[1] == -2);
     FAILS(not_implemented, "F16", warploom_scal_ex(handle, 2, &alpha, f64, x, f16, 1, f32));
     HOLDS(x, uint16_t, 0x4200, 0x4400);
 }
@@ -130,6 +164,10 @@ int main(void) {
     overlaps();
     device_scalars();
     batches();
+    batches_of_rotations(on_host, host_holds);
+    OK(warploom_set_pointer_mode(handle, warploom_pointer_mode_device));
+    batches_of_rotations(uploaded, holds);
+    OK(warploom_set_pointer_mode(handle, warploom_pointer_mode_host));
     mixed_precision();
     refusals();
     OK(warploom_destroy_handle(handle));

@@ -155,6 +155,31 @@ pub unsafe fn dot_ex(
     }
 }
 
+/// As dot_ex, with x conjugated.
+#[cfg_attr(false, export)]
+pub unsafe fn dotc_ex(
+    handle: &Handle,
+    extent: Extent,
+    x: Input<c_void>,
+    x_type: Datatype,
+    y: Input<c_void>,
+    y_type: Datatype,
+    result: *mut c_void,
+    result_type: Datatype,
+    execution_type: Datatype,
+) -> Result {
+    if !matches!(x_type, C32 | C64) {
+        // SAFETY: the crate's contract.
+        return unsafe { dot_ex(handle, extent, x, x_type, y, y_type, result, result_type, execution_type) };
+    }
+    dispatch! {
+        (common(x_type, y_type)?, result_type, execution_type)
+            => reductions::dotc(handle, extent, x.cast(), y.cast(), result.cast());
+        (C32, C32, C32) => <c32>,
+        (C64, C64, C64) => <c64>,
+    }
+}
+
 /// nrm2 for any type.
 #[cfg_attr(false, export)]
 pub unsafe fn nrm2_ex(

@@ -35,8 +35,18 @@ pub struct Vectors<T> {
 /// Vectors that are `const` in the header.
 type Input<T> = Vectors<T>;
 type Output<T> = Vectors<T>;
+/// One or a few neighbouring values for each member of a batch. C gives them no increment.
+type Values<T> = Vectors<T>;
+type ValuesMut<T> = Vectors<T>;
+/// The size of a batch that has no vectors.
+type Count = Option<i64>;
 
 impl<T> Vectors<T> {
+    /// One vector.
+    pub fn single(name: &'static str, address: *mut T, increment: i64) -> Self {
+        Self { name, address, is_table: false, increment, stride: 0 }
+    }
+
     fn cast<U>(self) -> Vectors<U> {
         let Self { name, address, is_table, increment, stride } = self;
         Vectors { name, address: address.cast(), is_table, increment, stride }

@@ -4,6 +4,7 @@ use warploom::Zeroable;
 use warploom::prelude::*;
 use warploom_blas::{self as blas, Float, OneBased};
 
+use super::operand::with_batches;
 use super::span::Span;
 use super::{Extent, Input};
 use crate::handle::Handle;
@@ -15,6 +16,24 @@ unsafe fn zeros<R: Element + Zeroable>(handle: &Handle, extent: Extent, result: 
     let count = extent.count.unwrap_or(1).max(0) as usize;
     // SAFETY: the crate's contract.
     unsafe { deliver(handle, "result", result, Array::zeros(count, &handle.stream)?.view()) }
+}
+
+/// Lets `work` write a batch's results: in their place, if the device can reach it.
+unsafe fn for_each_vector<R: Element>(
+    handle: &Handle,
+    place: *mut R,
+    count: usize,
+    work: &dyn Fn(ArrayViewMut<R>) -> Result,
+) -> Result {
+    // SAFETY: the crate's contract, and `work` writes every result.
+    unsafe {
+        if handle.is_near_scalars() {
+            return work(handle.write("result", place, count)?);
+        }
+        let mut results = Array::uninitialized(count, &handle.stream)?;
+        work(results.view_mut())?;
+        deliver(handle, "result", place, results.view())
+    }
 }
 
 /// The body of a reduction: `$value` gives the result, `$into` leaves it on the device, and `$batched` does a batch.
@@ -36,16 +55,15 @@ macro_rules! reduce {
             }
             $(let $x = Span::new($x, $extent)?;)+
             if let Some(count) = $extent.count {
-                $(let $x = $x.list::<warploom::Shared>(stream)?;)+
-                let mut results = Array::uninitialized(count as usize, stream)?;
-                $batched($(&$x.list,)+ results.view_mut(), stream)?;
-                return deliver($handle, "result", $result, results.view());
+                return for_each_vector($handle, $result, count as usize, &|results| {
+                    with_batches!($handle: $($x),+; => $batched($($x,)+ results, stream))
+                });
             }
-            $(let array = $x.array(stream)?; let $x = $x.view(&array)?;)+
+            $(let $x = $x.view($handle)?;)+
             if $handle.has_scalars_on_host() {
                 return store("result", $result, $value($($x,)+ stream)?);
             }
-            Ok($into($($x,)+ Array::from_raw($result, [], [], stream)?.view_mut(), stream)?)
+            Ok($into($($x,)+ $handle.memory.view_mut($result, [], [])?, stream)?)
         }
     }};
 }

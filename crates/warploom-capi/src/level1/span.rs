@@ -5,12 +5,14 @@ use std::ops::Range;
 use warploom::prelude::*;
 
 use super::{Extent, Vectors};
+use crate::handle::Handle;
 use crate::memory::overlap;
 use crate::status::{Result, checked, fail};
 
 /// Vectors that are not empty. Element `i` is `offset + i * increment` elements past its vector's address.
 #[derive(Clone, Copy)]
 pub struct Span<T> {
+    pub name: &'static str,
     pub address: *mut T,
     pub is_table: bool,
     pub offset: isize,
@@ -21,6 +23,7 @@ pub struct Span<T> {
 }
 
 impl<T: Element> Span<T> {
+    #[inline]
     pub fn new(vectors: Vectors<T>, extent: Extent) -> Result<Self> {
         let Vectors { name, address, is_table, increment, stride } = vectors;
         if is_table {
@@ -36,7 +39,16 @@ impl<T: Element> Span<T> {
         // With a negative increment, BLAS starts at the far end.
         let offset = ((length - 1) * (-increment).max(0)) as isize;
         let (length, count) = (length as usize, extent.count.map(|count| count as usize));
-        Ok(Self { address, is_table, offset, length, increment: increment as isize, count, stride: stride as isize })
+        Ok(Self {
+            name,
+            address,
+            is_table,
+            offset,
+            length,
+            increment: increment as isize,
+            count,
+            stride: stride as isize,
+        })
     }
 
     /// The first element, unless it is a table.
@@ -52,10 +64,10 @@ impl<T: Element> Span<T> {
         Self { address: self.address.wrapping_offset(index as isize * self.stride), count: None, ..self }
     }
 
-    /// From its lowest byte to its highest. A table's vectors may be anywhere.
+    /// From its lowest byte to its highest. A table's vectors are taken to lie apart from everything else.
     pub fn addresses(self) -> Range<usize> {
         if self.is_table {
-            return 0..usize::MAX;
+            return 0..0;
         }
         let along = (self.length as isize - 1) * self.increment;
         let across = (self.count.unwrap_or(1) as isize - 1) * self.stride;
@@ -80,9 +92,8 @@ impl<T: Element> Span<T> {
         self.increment == 0 && self.length > 1
     }
 
-    pub fn repeats_across_vectors(self, stream: &Stream) -> bool {
-        let Some(count) = self.count.filter(|_| !self.is_table) else { return false };
-        // SAFETY: the array is never used; making it is the check that no two indices meet.
-        unsafe { Array::from_raw(self.first(), [count, self.length], [self.stride, self.increment], stream) }.is_err()
+    pub fn repeats_across_vectors(self, handle: &Handle) -> bool {
+        // SAFETY: the view is never used; making it is the check that no two indices meet.
+        self.count.is_some() && !self.is_table && unsafe { self.rows_mut(handle) }.is_err()
     }
 }

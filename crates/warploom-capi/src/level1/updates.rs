@@ -1,33 +1,43 @@
 //! The routines that write vectors.
 
+use std::ops::Range;
+
 use warploom::prelude::*;
-use warploom::{Exclusive, Shared};
 use warploom_blas::{self as blas, Scale};
 
-use super::operand::{self, apart, in_turn, with_operands};
+use super::operand::{self, apart, in_turn, with_batches, with_operands};
 use super::span::Span;
-use super::{Extent, Input, Output};
+use super::{Extent, Input, Output, Values};
 use crate::handle::Handle;
+use crate::memory::{Lent, is_among, overlap};
 use crate::scalar::{Coefficient, with_coefficients};
 use crate::status::{Result, fail};
 
-/// A copy of the coefficients, if each of the `written` vectors has its own.
-unsafe fn one_each<T: Element, A: Element>(
-    handle: &Handle,
+/// Refuses outputs that would have to be worked through in turn.
+pub(super) fn check_separate<T: Element>(handle: &Handle, written: Span<T>) -> Result {
+    if written.repeats_across_vectors(handle) {
+        fail!(
+            NotImplemented,
+            "the members of `{}` have their own coefficients, so they must not share elements",
+            written.name
+        );
+    }
+    Ok(())
+}
+
+/// The coefficients, if each of the `written` vectors has its own.
+unsafe fn one_each<'a, T: Element, A: Element>(
+    handle: &'a Handle,
     alpha: *const A,
     written: Span<T>,
-) -> Result<Option<Array<A>>> {
-    let (Some(stride), Some(count), stream) = (handle.alpha_stride(), written.count, &handle.stream) else {
-        return Ok(None);
-    };
-    if written.repeats_across_vectors(stream) {
-        fail!(NotImplemented, "vectors that have their own coefficients must not share elements");
-    }
-    let (address, increment) = (alpha.cast_mut(), stride as i64);
-    let alphas = Input { name: "alpha", address, is_table: false, increment, stride: 0 };
+) -> Result<Option<Lent<'a, A>>> {
+    let (Some(stride), Some(count)) = (handle.alpha_stride(), written.count) else { return Ok(None) };
+    check_separate(handle, written)?;
+    let alphas = Input::single("alpha", alpha.cast_mut(), stride as i64);
     let alphas = Span::new(alphas, Extent { length: count as i64, count: None })?;
+    let is_written = overlap(&alphas.addresses(), &written.addresses());
     // SAFETY: the crate's contract.
-    Ok(Some(unsafe { alphas.array(stream) }?.to_array(stream)?))
+    Lent::new(unsafe { alphas.view(handle) }?, is_written, &handle.stream).map(Some)
 }
 
 /// x = alpha x. An increment that is not positive does nothing.
@@ -41,16 +51,15 @@ pub unsafe fn scal<T: Scale<A>, A: Field>(handle: &Handle, extent: Extent, alpha
     // SAFETY: the crate's contract.
     unsafe {
         if let Some(alphas) = one_each(handle, alpha, x)? {
-            return Ok(blas::scal_each::<T, A>(&alphas, &mut x.list::<Exclusive>(stream)?.list, stream)?);
+            return with_batches!(handle: ; x => blas::scal_each::<T, A>(alphas.view(), x, stream));
         }
         let alpha = Coefficient::new(handle, "alpha", alpha, &[x.addresses()])?;
-        in_turn(
-            x,
-            false,
-            x,
-            stream,
-            &|_, x| with_operands!(stream, x: ; x => with_coefficients!(alpha => blas::scal::<T, A>(alpha, x, stream))),
-        )
+        let step = |_, x: Span<T>| {
+            with_operands! {
+                handle: ; x => with_coefficients!(alpha => blas::scal::<T, A>(alpha, x, stream))
+            }
+        };
+        in_turn(x, false, x, handle, &step)
     }
 }
 
@@ -70,18 +79,18 @@ pub unsafe fn axpy<T: Scale<A>, A: Field>(
     // SAFETY: the crate's contract.
     unsafe {
         if let Some(alphas) = one_each(handle, alpha, y)? {
-            return apart(x, false, y, stream, &|x, y| {
-                let (xs, mut ys) = (x.list::<Shared>(stream)?, y.list::<Exclusive>(stream)?);
-                Ok(blas::axpy_each::<T, A>(&alphas, &xs.list, &mut ys.list, stream)?)
-            });
+            let alphas = alphas.view();
+            let step =
+                |x: Span<T>, y: Span<T>| with_batches!(handle: x; y => blas::axpy_each::<T, A>(alphas, x, y, stream));
+            return apart(x, false, y, handle, &step);
         }
         let alpha = Coefficient::new(handle, "alpha", alpha, &[y.addresses()])?;
         let step = |x: Span<T>, y: Span<T>| {
             with_operands! {
-                stream, y: x; y => with_coefficients!(alpha => blas::axpy::<T, A>(alpha, x, y, stream))
+                handle: x; y => with_coefficients!(alpha => blas::axpy::<T, A>(alpha, x, y, stream))
             }
         };
-        apart(x, false, y, stream, &step)
+        apart(x, false, y, handle, &step)
     }
 }
 
@@ -91,9 +100,9 @@ pub unsafe fn copy<T: Element>(handle: &Handle, extent: Extent, x: Input<T>, y: 
     if extent.is_empty() {
         return Ok(());
     }
-    let (x, y, stream) = (Span::new(x, extent)?, Span::new(y, extent)?, &handle.stream);
+    let (x, y) = (Span::new(x, extent)?, Span::new(y, extent)?);
     // SAFETY: the crate's contract.
-    unsafe { apart(x, false, y, stream, &|x, y| operand::copy(x, y, stream)) }
+    unsafe { apart(x, false, y, handle, &|x, y| operand::copy(x, y, handle)) }
 }
 
 /// x and y change places.
@@ -104,7 +113,7 @@ pub unsafe fn swap<T: Element>(handle: &Handle, extent: Extent, x: Output<T>, y:
     }
     let (x, y, stream) = (Span::new(x, extent)?, Span::new(y, extent)?, &handle.stream);
     // SAFETY: the crate's contract.
-    unsafe { apart(x, true, y, stream, &|x, y| with_operands!(stream, y: ; x, y => blas::swap::<T>(x, y, stream))) }
+    unsafe { apart(x, true, y, handle, &|x, y| with_operands!(handle: ; x, y => blas::swap::<T>(x, y, stream))) }
 }
 
 /// (x, y) = (c x + s y, c y - conj(s) x).
@@ -128,28 +137,55 @@ pub unsafe fn rot<T: Scale<A>, A: Field>(
         let (c, s) = (Coefficient::new(handle, "c", c, &written)?, Coefficient::new(handle, "s", s, &written)?);
         let step = |x: Span<T>, y: Span<T>| {
             with_operands! {
-                stream, y: ; x, y => with_coefficients!(c, s => blas::rot::<T, A>(x, y, c, s, stream))
+                handle: ; x, y => with_coefficients!(c, s => blas::rot::<T, A>(x, y, c, s, stream))
             }
         };
-        apart(x, true, y, stream, &step)
+        apart(x, true, y, handle, &step)
     }
 }
 
-/// Applies the rotation `param` = {flag, h11, h21, h12, h22}, which is where the pointer mode says, to each pair.
+/// Applies the rotation `param` = {flag, h11, h21, h12, h22}, which is where the pointer mode says, to each pair. In a
+/// batch, each pair of vectors has its own.
 #[cfg_attr(false, blas(srotm<f32>, drotm<f64>))]
-pub unsafe fn rotm<T: Real>(handle: &Handle, extent: Extent, x: Output<T>, y: Output<T>, param: *const T) -> Result {
+pub unsafe fn rotm<T: Real>(handle: &Handle, extent: Extent, x: Output<T>, y: Output<T>, param: Values<T>) -> Result {
     if extent.is_empty() {
         return Ok(());
     }
     let (x, y, stream) = (Span::new(x, extent)?, Span::new(y, extent)?, &handle.stream);
+    let written = [x.addresses(), y.addresses()];
     // SAFETY: the crate's contract.
     unsafe {
-        let param = Coefficient::new(handle, "param", param.cast::<[T; 5]>(), &[x.addresses(), y.addresses()])?;
+        if extent.count.is_some() {
+            [x, y].into_iter().try_for_each(|span| check_separate(handle, span))?;
+            let params = parameters(handle, Span::new(param, Extent { length: 5, ..extent })?, &written)?;
+            let step =
+                |x: Span<T>, y: Span<T>| with_batches!(handle: ; x, y => blas::rotm_each(x, y, params.view(), stream));
+            return apart(x, true, y, handle, &step);
+        }
+        let param = Coefficient::new(handle, "param", param.address.cast::<[T; 5]>(), &written)?;
         let step = |x: Span<T>, y: Span<T>| {
-            with_operands! {
-                stream, y: ; x, y => with_coefficients!(param => blas::rotm::<T>(x, y, param, stream))
-            }
+            let (x, y) = (x.view_mut(handle)?, y.view_mut(handle)?);
+            Ok(with_coefficients!(param => blas::rotm::<T>(x, y, param, stream))?)
         };
-        apart(x, true, y, stream, &step)
+        apart(x, true, y, handle, &step)
+    }
+}
+
+/// A batch's parameters as the rows of a matrix on the handle's device.
+unsafe fn parameters<'a, T: Real>(
+    handle: &'a Handle,
+    params: Span<T>,
+    written: &[Range<usize>],
+) -> Result<Lent<'a, T, 2>> {
+    // SAFETY: the crate's contract.
+    unsafe {
+        if !handle.is_near_scalars() {
+            let (copy, _) = params.copied(&Handle::new(&Device::cpu())?)?;
+            Ok(Lent::Copy(copy.to_array(&handle.stream)?))
+        } else if params.is_table || is_among(&params.addresses(), written) {
+            Ok(Lent::Copy(params.copied(handle)?.0))
+        } else {
+            Ok(Lent::InPlace(params.rows(handle)?))
+        }
     }
 }

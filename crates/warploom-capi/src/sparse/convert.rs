@@ -28,53 +28,64 @@ pub fn format(dir: Direction, descr: &MatDescr, block: [i32; 2]) -> Result<Forma
     Ok(Format { block: block_shape(block)?, layout: dir.into(), base: descr.usable_base()? })
 }
 
+/// Refuses a place for a result's row offsets that cannot be written. With no rows it may be null.
+unsafe fn place(source: &Pattern, format: Format, row_ptr: *mut i32, stream: &Stream) -> Result<Option<Array<i32>>> {
+    let length = format.block.grid(source.shape())[0] + 1;
+    if length == 1 && row_ptr.is_null() {
+        return Ok(None);
+    }
+    check_outside(source, &[addresses(row_ptr, length)], stream)?;
+    // SAFETY: the crate's contract.
+    unsafe { adopt("the result's row_ptr", row_ptr, length, stream) }.map(Some)
+}
+
 impl Counted {
-    pub unsafe fn new(request @ (source, format): Request, stream: &Stream) -> Result<Self> {
-        // SAFETY: the crate's contract.
-        let pattern = unsafe { source.pattern(stream) }?;
-        let mut offsets = Array::zeros(format.block.grid(source.shape())[0] + 1, stream)?;
-        let (steps, count) = Reblocking::count(&pattern, format, &mut offsets, stream)?;
-        Ok(Self { request, pattern, steps, offsets, count })
-    }
-
-    /// Refuses a place for the row offsets that cannot be written. With no rows it may be null.
-    pub fn check_place(&self, row_ptr: *mut i32, stream: &Stream) -> Result {
-        if self.offsets.len() > 1 {
-            checked("the result's row_ptr", row_ptr)?;
+    /// Writes the row offsets to `row_ptr` if there is one, and else keeps them.
+    pub unsafe fn new(request @ (source, format): Request, row_ptr: Option<*mut i32>, stream: &Stream) -> Result<Self> {
+        // SAFETY: the crate's contract, and counting writes every offset.
+        unsafe {
+            let pattern = source.pattern(stream)?;
+            let given = row_ptr.map_or(Ok(None), |row_ptr| place(&pattern, format, row_ptr, stream))?;
+            let own = || Array::uninitialized(format.block.grid(source.shape())[0] + 1, stream);
+            let mut offsets = given.map_or_else(own, Ok)?;
+            let (steps, count) = Reblocking::count(&pattern, format, &mut offsets, stream)?;
+            Ok(Self { request, pattern, steps, offsets, count })
         }
-        check_outside(&self.pattern, &[addresses(row_ptr, self.offsets.len())], stream)
     }
 
-    /// Writes them to a place that has been checked.
-    pub unsafe fn write_offsets(&self, row_ptr: *mut i32, stream: &Stream) -> Result {
-        if row_ptr.is_null() {
-            return Ok(());
-        }
+    /// Writes all three arrays, or none if one is refused.
+    pub unsafe fn write_all<T: Number>(
+        &self,
+        dir: Direction,
+        from: *const T,
+        (val, row_ptr, col_ind): (*mut T, *mut i32, *mut i32),
+        handle: &Handle,
+    ) -> Result {
+        let stream = &handle.stream;
         // SAFETY: the crate's contract.
-        Ok(unsafe { adopt("the result's row_ptr", row_ptr, self.offsets.len(), stream) }?
-            .copy_from(&self.offsets, stream)?)
+        unsafe {
+            let offsets = place(&self.pattern, self.request.1, row_ptr, stream)?;
+            self.fill(dir, from, (val, col_ind), handle)?;
+            Ok(offsets.map_or(Ok(()), |mut offsets| offsets.copy_from(&self.offsets, stream))?)
+        }
     }
 
-    pub unsafe fn fill<T: Number>(
+    unsafe fn fill<T: Number>(
         &self,
         dir: Direction,
         from: *const T,
         (val, col_ind): (*mut T, *mut i32),
-        stream: &Stream,
+        handle: &Handle,
     ) -> Result {
+        let stream = &handle.stream;
         let values = self.count.saturating_mul(self.request.1.block.area());
         let written = [addresses(val, values), addresses(col_ind, self.count)];
         check_outside(&self.pattern, &written, stream)?;
         // SAFETY: the crate's contract.
         unsafe {
-            let mut columns = adopt("the result's col_ind", col_ind, self.count, stream)?;
-            let mut values = adopt("the result's val", val, values, stream)?;
-            Ok(self.steps.fill(
-                &matrix(&self.pattern, dir, from, &written, stream)?,
-                &mut columns,
-                &mut values,
-                stream,
-            )?)
+            let columns = handle.write("the result's col_ind", col_ind, self.count)?;
+            let values = handle.write("the result's val", val, values)?;
+            Ok(self.steps.fill(&matrix(&self.pattern, dir, from, &written, stream)?, columns, values, stream)?)
         }
     }
 }
@@ -84,10 +95,11 @@ pub unsafe fn count(handle: &Handle, request: Request, row_ptr: *mut i32, total:
     checked("the count", total)?;
     // SAFETY: the crate's contract.
     unsafe {
-        let counted = Counted::new(request, stream)?;
-        counted.check_place(row_ptr, stream)?;
-        counted.write_offsets(row_ptr, stream)?;
-        deliver(handle, "the count", total, (&[counted.count as i32]).into())?;
+        let counted = Counted::new(request, Some(row_ptr), stream)?;
+        match handle.has_scalars_on_host() {
+            true => store("the count", total, counted.count as i32)?,
+            false => deliver(handle, "the count", total, (&[counted.count as i32]).into())?,
+        }
         *handle.counted.lock().unwrap_or_else(PoisonError::into_inner) = Some(counted);
     }
     Ok(())
@@ -108,15 +120,15 @@ pub unsafe fn convert<T: Number>(
     // SAFETY: the crate's contract.
     unsafe {
         if let Some(counted) = kept {
-            return counted.fill(dir, from, (val, col_ind), stream);
+            return counted.fill(dir, from, (val, col_ind), handle);
         }
         // The caller sized its arrays by its own row offsets, which must therefore be these.
-        let counted = Counted::new(request, stream)?;
+        let counted = Counted::new(request, None, stream)?;
         let last = adopt("the result's row_ptr", row_ptr.add(counted.offsets.len() - 1), 1, stream)?.to_vec(stream)?[0];
         if i64::from(last) != (counted.count + request.1.base.offset()) as i64 {
             fail!(InvalidValue, "the result has {} blocks, but its row_ptr ends at {last}", counted.count);
         }
-        counted.fill(dir, from, (val, col_ind), stream)
+        counted.fill(dir, from, (val, col_ind), handle)
     }
 }
 

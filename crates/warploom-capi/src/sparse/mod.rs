@@ -3,6 +3,7 @@
 pub mod convert;
 pub mod descriptor;
 pub mod objects;
+pub mod prepare;
 pub mod siblings;
 pub mod solver;
 mod source;

@@ -7,7 +7,7 @@ use super::convert::format;
 use super::descriptor::{Direction, MatDescr, Operation};
 use super::source::{Source, check_outside, matrix, write_pattern};
 use crate::handle::Handle;
-use crate::memory::{addresses, adopt, adopt_apart};
+use crate::memory::addresses;
 use crate::scalar::{Coefficient, with_coefficients};
 use crate::status::{Result, checked, destroy, fail, hand_over, store};
 
@@ -70,8 +70,8 @@ pub unsafe fn multiply<T: Field>(
         let alpha = Coefficient::new(handle, "alpha", alpha, written)?;
         let beta = Coefficient::new(handle, "beta", beta, written)?;
         let a = matrix(&pattern.0, dir, val, written, stream)?;
-        let (x, mut y) = (adopt_apart("x", x, columns, written, stream)?, adopt("y", y, rows, stream)?);
-        Ok(with_coefficients!(alpha, beta => a.multiply(alpha, &x, beta, &mut y, stream))?)
+        let (x, y) = (handle.read_apart("x", x, columns, written)?, handle.write("y", y, rows)?);
+        Ok(with_coefficients!(alpha, beta => a.multiply(alpha, x.view(), beta, y, stream))?)
     }
 }
 
@@ -156,7 +156,7 @@ pub unsafe fn refresh<T: Number>(
     check_outside(&plan.source, written, stream)?;
     // SAFETY: the crate's contract.
     unsafe {
-        let source = adopt_apart("val_a", val_a, plan.source.value_count(), written, stream)?;
-        Ok(plan.plan.refresh_values(&source, &mut adopt("val_c", val_c, length, stream)?, [dir.into(); 2], stream)?)
+        let source = handle.read_apart("val_a", val_a, plan.source.value_count(), written)?;
+        Ok(plan.plan.refresh_values(source.view(), handle.write("val_c", val_c, length)?, [dir.into(); 2], stream)?)
     }
 }

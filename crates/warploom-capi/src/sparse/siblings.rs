@@ -147,10 +147,8 @@ pub unsafe fn gebsr2csr<T: Number>(
     let source = Source::new([mb, nb], None, block, bsr_descr.usable_base()?, [bsr_row_ptr, bsr_col_ind])?;
     // SAFETY: the crate's contract.
     unsafe {
-        let counted = Counted::new((source, format(dir, csr_descr, [1, 1])?), stream)?;
-        counted.check_place(csr_row_ptr, stream)?;
-        counted.fill(dir, bsr_val, (csr_val, csr_col_ind), stream)?;
-        counted.write_offsets(csr_row_ptr, stream)
+        let counted = Counted::new((source, format(dir, csr_descr, [1, 1])?), None, stream)?;
+        counted.write_all(dir, bsr_val, (csr_val, csr_row_ptr, csr_col_ind), handle)
     }
 }
 

@@ -7,6 +7,7 @@ use warploom_solve::{Control, Options, Value};
 use super::descriptor::Direction;
 use super::objects::Pattern;
 use super::source::matrix;
+use crate::fork::with_threads;
 use crate::handle::Handle;
 use crate::memory::{addresses, adopt, adopt_apart};
 use crate::status::{Result, checked, destroy, fail, hand_over, size, store};
@@ -76,7 +77,8 @@ pub unsafe fn solve<T: Value>(
     // SAFETY: the crate's contract.
     unsafe {
         let b = adopt_apart("b", b, rows, &[addresses(x, rows)], stream)?;
-        let outcome = solver.solve(&b, &mut adopt("x", x, rows, stream)?, &control, stream)?;
+        let mut x = adopt("x", x, rows, stream)?;
+        let outcome = with_threads(&mut || solver.solve(&b, &mut x, &control, stream))?;
         if !iterations.is_null() {
             store("iterations", iterations, outcome.iterations as i32)?;
         }

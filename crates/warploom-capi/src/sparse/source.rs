@@ -6,7 +6,7 @@ use warploom::prelude::*;
 use warploom_sparse::{Base, BlockMatrix, BlockShape, Pattern};
 
 use super::descriptor::Direction;
-use crate::memory::{adopt, adopt_apart};
+use crate::memory::{addresses, adopt, adopt_apart, is_among};
 use crate::status::{Result, checked, fail, size};
 
 pub fn block_shape([rows, columns]: [i32; 2]) -> Result<BlockShape> {
@@ -88,8 +88,7 @@ pub unsafe fn matrix<T: Number>(
 /// Refuses outputs that lie in a pattern's arrays, which kernels trust not to change.
 pub fn check_outside(pattern: &Pattern, written: &[Range<usize>], stream: &Stream) -> Result {
     for indices in [pattern.row_offsets(), pattern.columns()] {
-        let held = crate::memory::addresses(indices.as_raw(stream)?, indices.len());
-        if written.iter().any(|written| crate::memory::overlap(written, &held)) {
+        if is_among(&addresses(indices.as_raw(stream)?, indices.len()), written) {
             fail!(InvalidPointer, "an output overlaps the matrix's row offsets or columns");
         }
     }

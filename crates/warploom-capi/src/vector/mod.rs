@@ -2,4 +2,5 @@
 
 pub mod fused;
 mod operands;
+pub mod prepare;
 pub mod standard;

@@ -11,9 +11,7 @@ use crate::status::{Result, checked, store};
 pub unsafe fn linear_sum(handle: &Handle, n: i64, a: f64, x: *const f64, b: f64, y: *const f64, z: *mut f64) -> Result {
     let z = Target::new(handle, n, z)?;
     // SAFETY: the crate's contract.
-    unsafe {
-        Ok(vector::linear_sum(a, z.input("x", x)?.get(), b, z.input("y", y)?.get(), &mut z.array()?, &handle.stream)?)
-    }
+    unsafe { Ok(vector::linear_sum(a, z.input("x", x)?.get(), b, z.input("y", y)?.get(), z.view()?, &handle.stream)?) }
 }
 
 /// z = c.
@@ -21,7 +19,7 @@ pub unsafe fn linear_sum(handle: &Handle, n: i64, a: f64, x: *const f64, b: f64,
 pub unsafe fn fill(handle: &Handle, n: i64, c: f64, z: *mut f64) -> Result {
     let z = Target::new(handle, n, z)?;
     // SAFETY: the crate's contract.
-    unsafe { Ok(vector::fill(c, &mut z.array()?, &handle.stream)?) }
+    unsafe { Ok(vector::fill(c, z.view()?, &handle.stream)?) }
 }
 
 /// z = x y.
@@ -29,7 +27,7 @@ pub unsafe fn fill(handle: &Handle, n: i64, c: f64, z: *mut f64) -> Result {
 pub unsafe fn product(handle: &Handle, n: i64, x: *const f64, y: *const f64, z: *mut f64) -> Result {
     let z = Target::new(handle, n, z)?;
     // SAFETY: the crate's contract.
-    unsafe { Ok(vector::product(z.input("x", x)?.get(), z.input("y", y)?.get(), &mut z.array()?, &handle.stream)?) }
+    unsafe { Ok(vector::product(z.input("x", x)?.get(), z.input("y", y)?.get(), z.view()?, &handle.stream)?) }
 }
 
 /// z = x / y.
@@ -37,7 +35,7 @@ pub unsafe fn product(handle: &Handle, n: i64, x: *const f64, y: *const f64, z: 
 pub unsafe fn quotient(handle: &Handle, n: i64, x: *const f64, y: *const f64, z: *mut f64) -> Result {
     let z = Target::new(handle, n, z)?;
     // SAFETY: the crate's contract.
-    unsafe { Ok(vector::quotient(z.input("x", x)?.get(), z.input("y", y)?.get(), &mut z.array()?, &handle.stream)?) }
+    unsafe { Ok(vector::quotient(z.input("x", x)?.get(), z.input("y", y)?.get(), z.view()?, &handle.stream)?) }
 }
 
 /// z = c x.
@@ -45,7 +43,7 @@ pub unsafe fn quotient(handle: &Handle, n: i64, x: *const f64, y: *const f64, z:
 pub unsafe fn scale(handle: &Handle, n: i64, c: f64, x: *const f64, z: *mut f64) -> Result {
     let z = Target::new(handle, n, z)?;
     // SAFETY: the crate's contract.
-    unsafe { Ok(vector::scale(c, z.input("x", x)?.get(), &mut z.array()?, &handle.stream)?) }
+    unsafe { Ok(vector::scale(c, z.input("x", x)?.get(), z.view()?, &handle.stream)?) }
 }
 
 /// z = abs(x).
@@ -53,7 +51,7 @@ pub unsafe fn scale(handle: &Handle, n: i64, c: f64, x: *const f64, z: *mut f64)
 pub unsafe fn abs(handle: &Handle, n: i64, x: *const f64, z: *mut f64) -> Result {
     let z = Target::new(handle, n, z)?;
     // SAFETY: the crate's contract.
-    unsafe { Ok(vector::abs(z.input("x", x)?.get(), &mut z.array()?, &handle.stream)?) }
+    unsafe { Ok(vector::abs(z.input("x", x)?.get(), z.view()?, &handle.stream)?) }
 }
 
 /// z = 1 / x.
@@ -61,7 +59,7 @@ pub unsafe fn abs(handle: &Handle, n: i64, x: *const f64, z: *mut f64) -> Result
 pub unsafe fn inverse(handle: &Handle, n: i64, x: *const f64, z: *mut f64) -> Result {
     let z = Target::new(handle, n, z)?;
     // SAFETY: the crate's contract.
-    unsafe { Ok(vector::inverse(z.input("x", x)?.get(), &mut z.array()?, &handle.stream)?) }
+    unsafe { Ok(vector::inverse(z.input("x", x)?.get(), z.view()?, &handle.stream)?) }
 }
 
 /// z = x + b.
@@ -69,7 +67,7 @@ pub unsafe fn inverse(handle: &Handle, n: i64, x: *const f64, z: *mut f64) -> Re
 pub unsafe fn add_constant(handle: &Handle, n: i64, x: *const f64, b: f64, z: *mut f64) -> Result {
     let z = Target::new(handle, n, z)?;
     // SAFETY: the crate's contract.
-    unsafe { Ok(vector::add_constant(z.input("x", x)?.get(), b, &mut z.array()?, &handle.stream)?) }
+    unsafe { Ok(vector::add_constant(z.input("x", x)?.get(), b, z.view()?, &handle.stream)?) }
 }
 
 /// z = 1 where abs(x) >= c, and else 0.
@@ -77,7 +75,7 @@ pub unsafe fn add_constant(handle: &Handle, n: i64, x: *const f64, b: f64, z: *m
 pub unsafe fn compare(handle: &Handle, n: i64, c: f64, x: *const f64, z: *mut f64) -> Result {
     let z = Target::new(handle, n, z)?;
     // SAFETY: the crate's contract.
-    unsafe { Ok(vector::compare(c, z.input("x", x)?.get(), &mut z.array()?, &handle.stream)?) }
+    unsafe { Ok(vector::compare(c, z.input("x", x)?.get(), z.view()?, &handle.stream)?) }
 }
 
 /// z = 1 / x where x is not 0. The result is 1 if x has no zero, and else 0.
@@ -86,9 +84,7 @@ pub unsafe fn inverse_test(handle: &Handle, n: i64, x: *const f64, z: *mut f64, 
     checked("result", result)?;
     let z = Target::new(handle, n, z)?;
     // SAFETY: the crate's contract.
-    unsafe {
-        store("result", result, vector::inverse_test(z.input("x", x)?.get(), &mut z.array()?, &handle.stream)?.into())
-    }
+    unsafe { store("result", result, vector::inverse_test(z.input("x", x)?.get(), z.view()?, &handle.stream)?.into()) }
 }
 
 /// z = 1 where x breaks its constraint c, and else 0. The result is 1 if none is broken, and else 0.
@@ -108,8 +104,7 @@ pub unsafe fn constraint_mask(
         store(
             "result",
             result,
-            vector::constraint_mask(z.input("c", c)?.get(), z.input("x", x)?.get(), &mut z.array()?, &handle.stream)?
-                .into(),
+            vector::constraint_mask(z.input("c", c)?.get(), z.input("x", x)?.get(), z.view()?, &handle.stream)?.into(),
         )
     }
 }
@@ -118,14 +113,14 @@ pub unsafe fn constraint_mask(
 #[cfg_attr(false, export(dvector_max_norm))]
 pub unsafe fn max_norm(handle: &Handle, n: i64, x: *const f64, result: *mut f64) -> Result {
     // SAFETY: the crate's contract.
-    unsafe { store("result", result, vector::max_norm(read(handle, "x", x, n)?.view(), &handle.stream)?) }
+    unsafe { store("result", result, vector::max_norm(read(handle, "x", x, n)?, &handle.stream)?) }
 }
 
 /// The least x.
 #[cfg_attr(false, export(dvector_min))]
 pub unsafe fn min(handle: &Handle, n: i64, x: *const f64, result: *mut f64) -> Result {
     // SAFETY: the crate's contract.
-    unsafe { store("result", result, vector::min(read(handle, "x", x, n)?.view(), &handle.stream)?) }
+    unsafe { store("result", result, vector::min(read(handle, "x", x, n)?, &handle.stream)?) }
 }
 
 /// The least x / y where y is not 0, or the greatest finite number.
@@ -136,7 +131,7 @@ pub unsafe fn min_quotient(handle: &Handle, n: i64, x: *const f64, y: *const f64
         store(
             "result",
             result,
-            vector::min_quotient(read(handle, "x", x, n)?.view(), read(handle, "y", y, n)?.view(), &handle.stream)?,
+            vector::min_quotient(read(handle, "x", x, n)?, read(handle, "y", y, n)?, &handle.stream)?,
         )
     }
 }
@@ -149,11 +144,7 @@ pub unsafe fn weighted_square_sum(handle: &Handle, n: i64, x: *const f64, w: *co
         store(
             "result",
             result,
-            vector::weighted_square_sum(
-                read(handle, "x", x, n)?.view(),
-                read(handle, "w", w, n)?.view(),
-                &handle.stream,
-            )?,
+            vector::weighted_square_sum(read(handle, "x", x, n)?, read(handle, "w", w, n)?, &handle.stream)?,
         )
     }
 }
@@ -174,9 +165,9 @@ pub unsafe fn weighted_square_sum_masked(
             "result",
             result,
             vector::weighted_square_sum_masked(
-                read(handle, "x", x, n)?.view(),
-                read(handle, "w", w, n)?.view(),
-                read(handle, "id", id, n)?.view(),
+                read(handle, "x", x, n)?,
+                read(handle, "w", w, n)?,
+                read(handle, "id", id, n)?,
                 &handle.stream,
             )?,
         )
