@@ -1,17 +1,21 @@
 //! Takes a call's arrays from Python, and finds the stream on which to work on them.
 
 use std::sync::{Mutex, PoisonError};
+use std::thread::{self, ThreadId};
 
 use pyo3::exceptions::{PyBufferError, PyMemoryError, PyRuntimeError, PyTypeError, PyValueError};
-use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyDict, PyType};
 use warploom::{Device, Error, Stream};
 
-use crate::dlpack::{self, Location, Tensor};
+use crate::dlpack::{Location, Tensor};
 use crate::fork;
 use crate::number::Kind;
+
+/// The handle that means each thread's own default stream.
+const PER_THREAD_STREAM: usize = 2;
+/// Up to this many elements on the CPU, getting the interpreter's lock back could take far longer than the work.
+const BRIEF_ELEMENTS: usize = 1024;
 
 /// What a call does with an array.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,18 +27,13 @@ pub enum Access {
 /// An array as a call is given it, with its parameter's name.
 pub type Argument<'a, 'py> = (&'static str, &'a Bound<'py, PyAny>, Access);
 
-/// What `_exchange.export` returns.
+/// See `_exchange.Exchange`.
 #[derive(FromPyObject)]
-struct Export<'py> {
-    capsules: Vec<Bound<'py, PyAny>>,
-    handle: usize,
-    owner: Py<PyAny>,
-    must_wait: bool,
-}
+struct Exchange<'py>(Bound<'py, PyAny>, Bound<'py, PyAny>, bool);
 
 /// Another library's stream, with the object that keeps it alive.
 struct Adopted {
-    key: (Location, usize),
+    key: (Location, usize, Option<ThreadId>),
     stream: Stream,
     _owner: Py<PyAny>,
 }
@@ -51,92 +50,93 @@ pub fn exception(error: Error) -> PyErr {
     }
 }
 
-fn adopt(location: Location, handle: usize, owner: Py<PyAny>) -> PyResult<Stream> {
+/// The stream that `current` names for a GPU.
+fn adopt(location: Location, ordinal: i32, current: &Bound<PyAny>) -> PyResult<Stream> {
     fork::claim_gpus()?;
+    let (handle, owner): (usize, Py<PyAny>) = current.call1((ordinal,))?.extract()?;
+    let key = (location, handle, (handle == PER_THREAD_STREAM).then(|| thread::current().id()));
     let mut adopted = ADOPTED.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(Adopted { stream, .. }) = adopted.iter().find(|known| known.key == (location, handle)) {
+    if let Some(Adopted { stream, .. }) = adopted.iter().rfind(|known| known.key == key) {
         return Ok(stream.clone());
     }
     let device: Device = location.to_string().parse().map_err(exception)?;
     // SAFETY: array libraries use the primary context, and the stream's owner is kept for good.
     let stream = unsafe { Stream::from_raw(&device, handle as *mut _) }.map_err(exception)?;
-    adopted.push(Adopted { key: (location, handle), stream: stream.clone(), _owner: owner });
+    adopted.push(Adopted { key, stream: stream.clone(), _owner: owner });
     Ok(stream)
 }
 
-/// NumPy's arrays need no stream and flag themselves if they are read-only, so they skip the package's Python code.
-fn export_from_numpy<'py>(py: Python<'py>, arguments: &[Argument<'_, 'py>]) -> PyResult<Option<Export<'py>>> {
-    static NDARRAY: PyOnceLock<Py<PyType>> = PyOnceLock::new();
-    let ndarray = NDARRAY.import(py, "numpy", "ndarray")?;
-    if !arguments.iter().all(|(_, array, _)| array.is_exact_instance(ndarray)) {
-        return Ok(None);
+fn share<'py>(&(name, array, access): &Argument<'_, 'py>) -> PyResult<(Tensor, Exchange<'py>)> {
+    static EXCHANGES: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let py = array.py();
+    let exchanges = EXCHANGES.import(py, "warploom._exchange", "EXCHANGES")?;
+    let exchange: Exchange = exchanges.get_item(array.get_type())?.extract()?;
+    let capsule = exchange.0.call1((name, array, access == Access::Write)).map_err(|error| {
+        match error.is_instance_of::<PyBufferError>(py) {
+            true => PyBufferError::new_err(format!("`{name}` cannot be shared: {}", error.value(py))),
+            false => error,
+        }
+    })?;
+    let tensor = Tensor::new(name, capsule)?;
+    if access == Access::Write && !tensor.is_writable {
+        return Err(PyValueError::new_err(format!("`{name}` is read-only")));
     }
-    let keywords = PyDict::new(py);
-    keywords.set_item(intern!(py, "max_version"), dlpack::VERSION)?;
-    let export = |(name, array, _): &Argument<'_, 'py>| {
-        let capsule = array.call_method(intern!(py, "__dlpack__"), (), Some(&keywords));
-        capsule.map_err(|error| PyBufferError::new_err(format!("`{name}` cannot be shared: {}", error.value(py))))
-    };
-    let capsules = arguments.iter().map(export).collect::<PyResult<_>>()?;
-    Ok(Some(Export { capsules, handle: 0, owner: py.None(), must_wait: false }))
-}
-
-fn export<'py>(py: Python<'py>, arguments: &[Argument<'_, 'py>]) -> PyResult<Export<'py>> {
-    static EXPORT: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-    if let Some(export) = export_from_numpy(py, arguments)? {
-        return Ok(export);
-    }
-    let arrays: Vec<_> =
-        arguments.iter().map(|&(name, array, access)| (name, array, access == Access::Write)).collect();
-    EXPORT.import(py, "warploom._exchange", "export")?.call1((arrays, dlpack::VERSION))?.extract()
+    Ok((tensor, exchange))
 }
 
 /// The place where one call works.
 pub struct Call<'py> {
     pub py: Python<'py>,
     pub stream: Stream,
-    /// Whether some array's library would not see the work in its own stream's order.
-    must_wait: bool,
+    /// The streams of arrays whose libraries would not see the work in order. It waits for them, and then for itself.
+    others: Vec<Stream>,
+    keeps_lock: bool,
 }
 
 impl<'py> Call<'py> {
-    /// Takes arrays that are on one device. Earlier work on them is ordered before the call's stream.
+    /// Takes arrays that are on one device. The call works on the stream of the last one's library.
     pub fn open<const N: usize>(arguments: [Argument<'_, 'py>; N]) -> PyResult<(Self, [Tensor; N])> {
         let (call, tensors) = Self::open_all(&arguments)?;
         Ok((call, tensors.try_into().map_err(|_| PyRuntimeError::new_err("an array was not exported"))?))
     }
 
     fn open_all(arguments: &[Argument<'_, 'py>]) -> PyResult<(Self, Vec<Tensor>)> {
-        let py = arguments[0].1.py();
-        let Export { capsules, handle, owner, must_wait } = export(py, arguments)?;
-        let mut tensors = Vec::<Tensor>::with_capacity(arguments.len());
-        for (&(name, _, access), capsule) in arguments.iter().zip(capsules) {
-            let tensor = Tensor::new(name, capsule)?;
-            if access == Access::Write && !tensor.is_writable {
-                return Err(PyValueError::new_err(format!("`{name}` is read-only")));
-            }
-            if let Some(first) = tensors.first() {
-                tensor.check_location(first.name, first.location)?;
-            }
-            tensors.push(tensor);
-        }
-        let stream = match tensors[0].location {
-            Location::Host => Device::cpu().stream().map_err(exception)?,
-            location => adopt(location, handle, owner)?,
+        let (tensors, exchanges): (Vec<_>, Vec<_>) = arguments.iter().map(share).collect::<PyResult<_>>()?;
+        let (py, location) = (arguments[0].1.py(), tensors[0].location);
+        tensors.iter().try_for_each(|tensor| tensor.check_location(tensors[0].name, location))?;
+        let (Location::Cuda(ordinal) | Location::Hip(ordinal)) = location else {
+            return Ok((Self::resume(py, &Device::cpu().stream().map_err(exception)?), tensors));
         };
-        Ok((Self { py, stream, must_wait }, tensors))
+        let Exchange(_, leading, _) = &exchanges[exchanges.len() - 1];
+        let (stream, mut others) = (adopt(location, ordinal, leading)?, Vec::new());
+        for Exchange(_, current, is_ordered) in &exchanges {
+            if !(*is_ordered && current.is(leading)) {
+                let other = adopt(location, ordinal, current)?;
+                others.extend((!is_ordered || other.as_raw() != stream.as_raw()).then_some(other));
+            }
+        }
+        Ok((Self { py, stream, others, keeps_lock: false }, tensors))
     }
 
     /// Goes on where an earlier call, from the same Python function, left off.
     pub fn resume(py: Python<'py>, stream: &Stream) -> Self {
-        Self { py, stream: stream.clone(), must_wait: false }
+        Self { py, stream: stream.clone(), others: Vec::new(), keeps_lock: false }
     }
 
-    /// Runs `work` without the interpreter's lock.
+    /// Says that the work is one pass over so many elements.
+    pub fn over(self, elements: usize) -> Self {
+        Self { keeps_lock: elements <= BRIEF_ELEMENTS && self.stream.device().is_cpu(), ..self }
+    }
+
+    /// Runs `work`, without the interpreter's lock unless it is brief.
     pub fn run<R: Send>(&self, work: impl FnOnce(&Stream) -> warploom::Result<R> + Send) -> PyResult<R> {
-        let (stream, must_wait) = (&self.stream, self.must_wait);
-        let finish = |result| if must_wait { stream.synchronize().and(result) } else { result };
-        fork::released(self.py, || finish(work(stream)))?.map_err(exception)
+        let (stream, others) = (&self.stream, &self.others);
+        let in_order = || {
+            others.iter().try_for_each(Stream::synchronize)?;
+            let result = work(stream);
+            if others.is_empty() { result } else { stream.synchronize().and(result) }
+        };
+        fork::run(self.py, self.keeps_lock, in_order)?.map_err(exception)
     }
 }
 

@@ -10,8 +10,7 @@ use pyo3::prelude::*;
 use crate::layout::{Axis, Layout};
 use crate::number::Kind;
 
-/// The major and minor version that is asked for.
-pub const VERSION: (u32, u32) = (1, 0);
+const MAJOR_VERSION: u32 = 1;
 const READ_ONLY: u64 = 1;
 const IS_COPIED: u64 = 2;
 
@@ -79,7 +78,7 @@ impl Tensor {
             if PyCapsule_IsValid(object, c"dltensor_versioned".as_ptr()) != 0 {
                 let managed = PyCapsule_GetPointer(object, c"dltensor_versioned".as_ptr());
                 let major = *managed.cast::<u32>();
-                if major != VERSION.0 {
+                if major != MAJOR_VERSION {
                     return Err(PyBufferError::new_err(format!("`{name}` uses the unknown DLPack version {major}")));
                 }
                 let managed = &*managed.cast::<DlManagedTensorVersioned>();

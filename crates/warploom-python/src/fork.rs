@@ -64,18 +64,23 @@ fn own_pool() -> PyResult<Arc<ThreadPool>> {
     Ok(pool.insert(Arc::new(built)).clone())
 }
 
-/// Runs `work` while other Python threads go on.
-pub fn released<R: Send>(py: Python, work: impl FnOnce() -> R + Send) -> PyResult<R> {
+/// Runs `work` while other Python threads go on, unless it `keeps_lock`. Such work must be too short to need threads.
+pub fn run<R: Send>(py: Python, keeps_lock: bool, work: impl FnOnce() -> R + Send) -> PyResult<R> {
     let (mut work, mut result) = (Some(work), None);
-    run(py, &mut || result = work.take().map(|work| work()))?;
+    run_erased(py, keeps_lock, &mut || result = work.take().map(|work| work()))?;
     Ok(result.expect("the work ran once"))
 }
 
-fn run(py: Python, work: &mut (dyn FnMut() + Send)) -> PyResult<()> {
+fn run_erased(py: Python, keeps_lock: bool, work: &mut (dyn FnMut() + Send)) -> PyResult<()> {
     if INTERRUPTED.load(SeqCst) {
         return Err(refusal("while another thread was in a call to Warploom"));
     }
-    let pool = if THREADS.claim() { None } else { Some(own_pool()?) };
+    let has_threads = THREADS.claim();
+    if keeps_lock {
+        work();
+        return Ok(());
+    }
+    let pool = if has_threads { None } else { Some(own_pool()?) };
     RUNNING.fetch_add(1, SeqCst);
     py.detach(|| {
         let _running = Running;

@@ -11,6 +11,7 @@ pub struct Axis {
 }
 
 /// Where each element of an array is.
+#[derive(Clone)]
 pub struct Layout {
     pub address: usize,
     pub element_size: usize,
@@ -36,26 +37,38 @@ impl Layout {
         }
     }
 
-    /// The fewest axes that give the same elements in the same order, the fastest first.
-    pub fn runs(&self) -> impl Iterator<Item = Axis> {
-        let mut axes = self.axes.iter().rev().filter(|axis| axis.extent != 1).peekable();
-        std::iter::from_fn(move || {
-            let mut run = *axes.next()?;
-            while let Some(outer) = axes.next_if(|outer| outer.stride == run.stride.wrapping_mul(run.extent as isize)) {
-                run.extent *= outer.extent;
+    /// Gives equally shaped arrays the fewest axes that reach the same elements in the same order.
+    pub fn merge<const N: usize>(mut layouts: [&mut Self; N]) {
+        for axis in (0..layouts[0].axes.len()).rev() {
+            let continues = |layout: &&mut Self| match layout.axes[axis..] {
+                [outer, inner, ..] => outer.stride == inner.stride.wrapping_mul(inner.extent as isize),
+                _ => false,
+            };
+            let extent = layouts[0].axes[axis].extent;
+            if extent == 1 || layouts.iter().all(continues) {
+                for layout in &mut layouts {
+                    layout.axes.remove(axis);
+                    layout.axes.get_mut(axis).into_iter().for_each(|inner| inner.extent *= extent);
+                }
             }
-            Some(run)
-        })
+        }
     }
 
     /// All the elements as one axis, if they are evenly spaced.
     pub fn as_vector(&self) -> Option<Axis> {
-        let (extent, mut runs) = (self.len(), self.runs());
-        if extent <= 1 { Some(Axis { extent, stride: 1 }) } else { runs.next().filter(|_| runs.next().is_none()) }
+        let only = |axes: &[Axis]| axes.first().filter(|_| axes.len() == 1).copied();
+        match self.len() {
+            extent @ ..=1 => Some(Axis { extent, stride: 1 }),
+            _ => only(&self.axes).or_else(|| {
+                let mut merged = self.clone();
+                Self::merge([&mut merged]);
+                only(&merged.axes)
+            }),
+        }
     }
 
     /// The bytes from the lowest element to the highest.
-    pub fn bytes(&self) -> Range<usize> {
+    fn bytes(&self) -> Range<usize> {
         if self.len() == 0 {
             return 0..0;
         }

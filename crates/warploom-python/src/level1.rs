@@ -2,23 +2,25 @@
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use warploom::Result;
 use warploom::prelude::*;
-use warploom_blas as blas;
+use warploom::{Foreign, Result};
+use warploom_blas::{self as blas, Float, asum as absolute_sum, dot as plain_dot, nrm2 as norm};
 
 use crate::call::Access::{self, Read, Write};
 use crate::call::Call;
 use crate::dlpack::Tensor;
 use crate::layout::Layout;
-use crate::number::{to_python, with_float, with_type};
+use crate::number::{Kind, coefficient, to_python, with_float, with_type};
+use crate::operand::{Whole, WholeMut};
 
 type Object<'py> = Bound<'py, PyAny>;
 
 /// As `with_float`, with `$factor` as the type in which `$coefficient` multiplies. A real one stays real.
 macro_rules! with_coefficient {
     ($tensor:expr, $coefficient:ident, $alias:ident, $factor:ident => $body:expr) => {{
+        let $coefficient = coefficient(stringify!($coefficient), &$coefficient)?;
         $tensor.kind.admit(stringify!($coefficient), $coefficient)?;
-        with_float!($tensor, $alias => if $coefficient.im == 0.0 {
+        with_float!($tensor, $alias => if !<$alias as Field>::IS_COMPLEX || $coefficient.im == 0.0 {
             type $factor = <<$alias as Field>::Wide as Field>::Real;
             $body
         } else {
@@ -31,56 +33,58 @@ macro_rules! with_coefficient {
 fn single<'py>(x: &Object<'py>, access: Access) -> PyResult<(Call<'py>, Tensor)> {
     let (call, [mut x]) = Call::open([("x", x, access)])?;
     Layout::align([&mut x.layout]);
-    Ok((call, x))
+    Layout::merge([&mut x.layout]);
+    Ok((call.over(x.layout.len()), x))
 }
 
 fn pair<'py>(x: &Object<'py>, y: &Object<'py>, accesses: [Access; 2]) -> PyResult<(Call<'py>, Tensor, Tensor)> {
     let (call, [mut x, mut y]) = Call::open([("x", x, accesses[0]), ("y", y, accesses[1])])?;
     y.check_like(&x)?;
     Layout::align([&mut x.layout, &mut y.layout]);
-    Ok((call, x, y))
+    Layout::merge([&mut x.layout, &mut y.layout]);
+    Ok((call.over(x.layout.len()), x, y))
 }
 
 fn update<T: Number>(
     call: &Call,
     [x, y]: [&Tensor; 2],
-    work: impl FnOnce(&Array<T>, &mut Array<T>, &Stream) -> Result<()> + Send,
+    work: impl FnOnce(Whole<T>, WholeMut<T>, &Stream) -> Result<()> + Send,
 ) -> PyResult<()> {
     call.run(|stream| {
-        let (x, mut y) = (x.input(Some(y), stream)?, y.output(&[], stream)?);
-        work(&x, &mut y.vector, stream)?;
-        y.store(stream)
+        let (memory, overlap) = (Foreign::new(stream), x.layout.may_overlap(&y.layout));
+        let (x, y) = (x.whole::<T>(&memory)?, y.whole_mut(&memory)?);
+        let copy = overlap.then(|| x.to_array(stream)).transpose()?;
+        work(copy.as_ref().map_or(x, Array::view), y, stream)
     })
 }
 
 fn update_both<T: Number>(
     call: &Call,
     [x, y]: [&Tensor; 2],
-    work: impl FnOnce(&mut Array<T>, &mut Array<T>, &Stream) -> Result<()> + Send,
+    work: impl FnOnce(WholeMut<T>, WholeMut<T>, &Stream) -> Result<()> + Send,
 ) -> PyResult<()> {
     call.run(|stream| {
-        let (mut x, mut y) = (x.output(&[y], stream)?, y.output(&[x], stream)?);
-        work(&mut x.vector, &mut y.vector, stream)?;
-        x.store(stream)?;
-        y.store(stream)
+        let (memory, overlap) = (Foreign::new(stream), x.layout.may_overlap(&y.layout));
+        let (x, mut y) = (x.whole_mut::<T>(&memory)?, y.whole_mut::<T>(&memory)?);
+        let mut copy = overlap.then(|| y.to_array(stream)).transpose()?;
+        work(x, copy.as_mut().map_or(y.view_mut(), Array::view_mut), stream)?;
+        copy.map_or(Ok(()), |copy| y.copy_from(&copy, stream))
     })
 }
 
 /// Multiplies `x` by `alpha` in place, and returns `x`.
 #[pyfunction]
-pub fn scal<'py>(alpha: c64, x: Object<'py>) -> PyResult<Object<'py>> {
+pub fn scal<'py>(alpha: Object<'py>, x: Object<'py>) -> PyResult<Object<'py>> {
     let (call, tensor) = single(&x, Write)?;
     with_coefficient!(tensor, alpha, T, A => call.run(|stream| {
-        let mut x = tensor.output::<T>(&[], stream)?;
-        blas::scal::<T, A>(alpha.convert::<A>(), &mut x.vector, stream)?;
-        x.store(stream)
+        blas::scal::<T, A>(alpha.convert::<A>(), tensor.whole_mut::<T>(&Foreign::new(stream))?, stream)
     }))?;
     Ok(x)
 }
 
 /// Adds `alpha * x` to `y` in place, and returns `y`.
 #[pyfunction]
-pub fn axpy<'py>(alpha: c64, x: Object<'py>, y: Object<'py>) -> PyResult<Object<'py>> {
+pub fn axpy<'py>(alpha: Object<'py>, x: Object<'py>, y: Object<'py>) -> PyResult<Object<'py>> {
     let (call, from, to) = pair(&x, &y, [Read, Write])?;
     with_coefficient!(to, alpha, T, A => {
         update::<T>(&call, [&from, &to], |x, y, stream| blas::axpy::<T, A>(alpha.convert::<A>(), x, y, stream))
@@ -92,7 +96,7 @@ pub fn axpy<'py>(alpha: c64, x: Object<'py>, y: Object<'py>) -> PyResult<Object<
 #[pyfunction]
 pub fn copy<'py>(x: Object<'py>, y: Object<'py>) -> PyResult<Object<'py>> {
     let (call, from, to) = pair(&x, &y, [Read, Write])?;
-    with_float!(to, T => update::<T>(&call, [&from, &to], |x, y, stream| y.copy_from(x, stream)))?;
+    with_float!(to, T => update::<T>(&call, [&from, &to], |x, mut y, stream| y.copy_from(x, stream)))?;
     Ok(y)
 }
 
@@ -106,8 +110,15 @@ pub fn swap<'py>(x: Object<'py>, y: Object<'py>) -> PyResult<(Object<'py>, Objec
 
 /// Sets `x, y = c * x + s * y, c * y - conj(s) * x` in place, and returns both.
 #[pyfunction]
-pub fn rot<'py>(x: Object<'py>, y: Object<'py>, c: f64, s: c64) -> PyResult<(Object<'py>, Object<'py>)> {
+pub fn rot<'py>(
+    x: Object<'py>,
+    y: Object<'py>,
+    c: Object<'py>,
+    s: Object<'py>,
+) -> PyResult<(Object<'py>, Object<'py>)> {
     let (call, first, second) = pair(&x, &y, [Write; 2])?;
+    let c = coefficient("c", &c)?;
+    Kind::F64.admit("c", c)?;
     with_coefficient!(first, s, T, A => {
         let (c, s) = (c.convert::<<A as Field>::Real>(), s.convert::<A>());
         update_both::<T>(&call, [&first, &second], |x, y, stream| blas::rot::<T, A>(x, y, c, s, stream))
@@ -147,15 +158,23 @@ pub fn rotmg(d1: f64, d2: f64, x1: f64, y1: f64) -> (f64, f64, f64, [f64; 5]) {
     (rotation.d1, rotation.d2, rotation.x1, rotation.param)
 }
 
+/// Real data needs no second kernel.
+fn conjugated_dot<T: Float>(x: Whole<T>, y: Whole<T>, stream: &Stream) -> Result<T> {
+    if T::IS_COMPLEX { blas::dotc(x, y, stream) } else { blas::dot(x, y, stream) }
+}
+
 macro_rules! reductions {
-    ($($(#[$doc:meta])* $name:ident($($vector:ident),+) = $open:expr;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident($($vector:ident),+) = $function:ident of $open:expr;)*) => {$(
         $(#[$doc])*
         #[pyfunction]
         pub fn $name<'py>($($vector: Object<'py>),+) -> PyResult<Py<PyAny>> {
             let (call, $($vector),+) = $open?;
             let first = [$(&$vector),+][0];
             with_float!(first, T => {
-                to_python(call.py, call.run(|stream| blas::$name::<T>($(&$vector.input::<T>(None, stream)?,)+ stream))?)
+                to_python(call.py, call.run(|stream| {
+                    let memory = Foreign::new(stream);
+                    $function::<T>($($vector.whole::<T>(&memory)?,)+ stream)
+                })?)
             })
         }
     )*};
@@ -163,13 +182,13 @@ macro_rules! reductions {
 
 reductions! {
     /// Returns the sum of `x * y`.
-    dot(x, y) = pair(&x, &y, [Read; 2]);
+    dot(x, y) = plain_dot of pair(&x, &y, [Read; 2]);
     /// Returns the sum of `conj(x) * y`.
-    dotc(x, y) = pair(&x, &y, [Read; 2]);
+    dotc(x, y) = conjugated_dot of pair(&x, &y, [Read; 2]);
     /// Returns the Euclidean norm, which overflows or underflows only if the result does.
-    nrm2(x) = single(&x, Read);
+    nrm2(x) = norm of single(&x, Read);
     /// Returns the sum of `abs(x.real) + abs(x.imag)`.
-    asum(x) = single(&x, Read);
+    asum(x) = absolute_sum of single(&x, Read);
 }
 
 macro_rules! searches {
@@ -177,7 +196,9 @@ macro_rules! searches {
         $(#[$doc])*
         #[pyfunction]
         pub fn $name(x: Object) -> PyResult<usize> {
-            let (call, [x]) = Call::open([("x", &x, Read)])?;
+            let (call, [mut x]) = Call::open([("x", &x, Read)])?;
+            Layout::merge([&mut x.layout]);
+            let call = call.over(x.layout.len());
             let found = with_float!(x, T => call.run(|stream| blas::$name(&x.input::<T>(None, stream)?, stream)))?;
             found.ok_or_else(|| PyValueError::new_err("`x` is empty"))
         }

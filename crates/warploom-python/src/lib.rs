@@ -7,6 +7,7 @@ mod fork;
 mod layout;
 mod level1;
 mod matrix;
+mod memory;
 mod number;
 mod operand;
 mod plan;
@@ -19,7 +20,7 @@ use pyo3::prelude::*;
 /// Runs the `warploom` command and returns its exit status.
 #[pyfunction]
 fn command(py: Python, arguments: Vec<OsString>) -> PyResult<u8> {
-    fork::released(py, || warploom_cli::run(arguments))
+    fork::run(py, false, || warploom_cli::run(arguments))
 }
 
 #[pymodule]
@@ -31,6 +32,7 @@ mod _native {
         fork::{after_fork, before_fork},
         level1::{asum, axpy, copy, dot, dotc, iamax, iamin, nrm2, rot, rotg, rotm, rotmg, scal, swap},
         matrix::Matrix,
+        memory::Memory,
         plan::Plan,
         solve::Solver,
     };

@@ -8,7 +8,7 @@ use warploom_sparse::{BlockMatrix, Format, Pattern, Reblocking, SparseIndex};
 use crate::call::Access::{Read, Write};
 use crate::call::{Call, exception};
 use crate::dlpack::{Location, Tensor};
-use crate::number::{Dtype, Erased, with_index, with_type, with_value};
+use crate::number::{Dtype, Erased, coefficient, with_index, with_type, with_value};
 
 type Object<'py> = Bound<'py, PyAny>;
 
@@ -29,12 +29,13 @@ pub fn format_of([rows, columns]: [usize; 2]) -> PyResult<Format> {
     Format::blocks(rows, columns).map_err(exception)
 }
 
-fn packed<T: Number>(tensor: &Tensor, borrows: bool, stream: &Stream) -> Result<Array<T>> {
+pub fn packed<T: Number>(tensor: &Tensor, borrows: bool, stream: &Stream) -> Result<Array<T>> {
     let is_packed = tensor.layout.as_vector().is_some_and(|axis| axis.stride == 1);
     if borrows && is_packed { tensor.input(None, stream) } else { tensor.copied(stream) }
 }
 
-fn load<T: Number, I: SparseIndex>(
+/// Checks the arrays, and sorts and sums a copy of them if need be.
+pub fn load<T: Number, I: SparseIndex>(
     (shape, format): ([usize; 2], Format),
     [offsets, columns, values]: &[Tensor; 3],
     borrows: bool,
@@ -58,12 +59,12 @@ impl Matrix {
     }
 
     /// The arrays that a result must not overwrite while the matrix is read.
-    pub fn borrowed(&self) -> Vec<&Tensor> {
+    fn borrowed(&self) -> Vec<&Tensor> {
         self.borrowed.iter().collect()
     }
 
     /// Refuses an array that is not on the matrix's device, or not of the dtype `wanted`.
-    pub fn check_partner(&self, tensor: &Tensor, wanted: Dtype) -> PyResult<()> {
+    fn check_partner(&self, tensor: &Tensor, wanted: Dtype) -> PyResult<()> {
         tensor.check_location("a", self.location)?;
         tensor.check_kind(wanted.name, wanted.kind)
     }
@@ -107,7 +108,8 @@ impl Matrix {
     }
 
     /// Sets `out = alpha * a @ x + beta * out`.
-    fn multiply(&self, alpha: c64, x: Object, beta: c64, out: Object) -> PyResult<()> {
+    fn multiply(&self, alpha: Object, x: Object, beta: Object, out: Object) -> PyResult<()> {
+        let (alpha, beta) = (coefficient("alpha", &alpha)?, coefficient("beta", &beta)?);
         let (call, [x, y]) = Call::open([("x", &x, Read), ("out", &out, Write)])?;
         [&x, &y].into_iter().try_for_each(|vector| self.check_partner(vector, self.value))?;
         self.value.kind.admit("alpha", alpha)?;

@@ -6,6 +6,7 @@ use std::fmt;
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
+use pyo3::types::{PyFloat, PyInt};
 use warploom::{Field, c64};
 
 /// A dtype.
@@ -64,6 +65,18 @@ impl fmt::Display for Kind {
             Self::C64 => "complex128",
         })
     }
+}
+
+/// The value of a number, or of an array with one element, which is read on the host.
+pub fn coefficient(name: &str, object: &Bound<PyAny>) -> PyResult<c64> {
+    if object.is_instance_of::<PyFloat>() || object.is_instance_of::<PyInt>() {
+        return Ok(object.extract::<f64>()?.into());
+    }
+    let py = object.py();
+    if object.getattr_opt("requires_grad")?.map_or(Ok(false), |flag| flag.is_truthy())? {
+        return Err(PyErr::from_value(py.import("warploom._exchange")?.call_method1("refuse_gradients", (name,))?));
+    }
+    object.extract().map_err(|error: PyErr| PyTypeError::new_err(format!("`{name}` is no number: {}", error.value(py))))
 }
 
 /// A `complex` or a `float`, as `T` is.

@@ -1,17 +1,18 @@
-//! Lends a foreign array to kernels as a vector: in place if it can be, and otherwise through a packed copy.
+//! Lends a foreign array to kernels: as it lies, or as a vector, which takes a packed copy unless it is evenly spaced.
 //!
 //! Every function here is given the stream of the [`Call`](crate::call::Call) that took the tensor, and the type that
 //! the tensor's kind stands for. Python cannot stop another thread from changing an array during a call; as with NumPy,
 //! avoiding that is left to the program.
 
 use warploom::prelude::*;
-use warploom::{Error, MAX_RANK, Result};
+use warploom::{Error, Foreign, MAX_RANK, Result};
 
 use crate::dlpack::Tensor;
 use crate::layout::Axis;
 
-/// The memory from the lowest element to the highest, and the arguments that make `strided` give the elements.
-type Span<T> = (Array<T>, usize, [usize; MAX_RANK], [isize; MAX_RANK]);
+/// An array of any rank, whose leading axes may have one index.
+pub type Whole<'a, T> = ArrayView<'a, T, MAX_RANK>;
+pub type WholeMut<'a, T> = ArrayViewMut<'a, T, MAX_RANK>;
 
 impl Tensor {
     fn blame(&self, error: Error) -> Error {
@@ -21,39 +22,49 @@ impl Tensor {
         }
     }
 
-    fn adopt<T: Number>(&self, address: usize, axis: Axis, stream: &Stream) -> Result<Array<T>> {
+    fn pointer<T>(&self) -> *mut T {
         assert_eq!(size_of::<T>(), self.layout.element_size);
-        let pointer = std::ptr::with_exposed_provenance_mut(address);
-        // SAFETY: the axis lies within the tensor, whose memory is ordered before the stream and outlives the call.
-        // All bits are a valid number. An array that overlaps a written one is copied before that is adopted.
-        unsafe { Array::from_raw(pointer, [axis.extent], [axis.stride], stream) }.map_err(|error| self.blame(error))
+        std::ptr::with_exposed_provenance_mut(self.layout.address)
+    }
+
+    fn shape_and_strides(&self) -> Result<([usize; MAX_RANK], [isize; MAX_RANK])> {
+        let (mut shape, mut strides) = ([1; MAX_RANK], [0; MAX_RANK]);
+        let Some(unused) = MAX_RANK.checked_sub(self.layout.axes.len()) else {
+            return Err(Error::invalid(format!("`{}` has more than {MAX_RANK} unevenly spaced axes", self.name)));
+        };
+        for (number, axis) in (unused..).zip(&self.layout.axes) {
+            (shape[number], strides[number]) = (axis.extent, axis.stride);
+        }
+        Ok((shape, strides))
+    }
+
+    /// The elements where they lie. No kernel may be given this with a written array that may overlap it.
+    pub fn whole<'a, T: Number>(&self, memory: &'a Foreign) -> Result<Whole<'a, T>> {
+        let (shape, strides) = self.shape_and_strides()?;
+        // SAFETY: the tensor's memory is ordered before the stream and outlives the call. All bits are a valid number.
+        unsafe { memory.view(self.pointer::<T>(), shape, strides) }.map_err(|error| self.blame(error))
+    }
+
+    /// The same, to be written. No kernel may be given this with another array that may overlap it.
+    pub fn whole_mut<'a, T: Number>(&self, memory: &'a Foreign) -> Result<WholeMut<'a, T>> {
+        let (shape, strides) = self.shape_and_strides()?;
+        // SAFETY: as for `whole`.
+        unsafe { memory.view_mut(self.pointer::<T>(), shape, strides) }.map_err(|error| self.blame(error))
     }
 
     fn in_place<T: Number>(&self, stream: &Stream) -> Option<Result<Array<T>>> {
-        let axis = self.layout.as_vector().filter(|axis| axis.stride != 0)?;
-        Some(self.adopt(self.layout.address, axis, stream))
-    }
-
-    fn span<T: Number>(&self, stream: &Stream) -> Result<Span<T>> {
-        if self.layout.runs().count() > MAX_RANK {
-            return Err(Error::invalid(format!("`{}` has more than {MAX_RANK} unevenly spaced axes", self.name)));
-        }
-        let (mut shape, mut strides, bytes) = ([1; MAX_RANK], [0; MAX_RANK], self.layout.bytes());
-        for (axis, run) in (0..MAX_RANK).rev().zip(self.layout.runs()) {
-            (shape[axis], strides[axis]) = (run.extent, run.stride);
-        }
-        let span = self.adopt(bytes.start, Axis { extent: bytes.len() / size_of::<T>(), stride: 1 }, stream)?;
-        Ok((span, (self.layout.address - bytes.start) / size_of::<T>(), shape, strides))
+        let Axis { extent, stride } = self.layout.as_vector().filter(|axis| axis.stride != 0)?;
+        // SAFETY: as for `whole`. An array that overlaps a written one is copied before that is adopted.
+        Some(unsafe { Array::from_raw(self.pointer(), [extent], [stride], stream) }.map_err(|error| self.blame(error)))
     }
 
     /// A packed copy of the elements, in row-major order.
     pub fn copied<T: Number>(&self, stream: &Stream) -> Result<Array<T>> {
-        if let Some(vector) = self.in_place(stream) {
-            return vector?.to_array(stream);
-        }
-        let (span, offset, shape, strides) = self.span::<T>(stream)?;
-        let mut copy = Array::zeros(self.layout.len(), stream)?;
-        copy.view_mut().reshaped(shape)?.copy_from(span.view().strided(offset, shape, strides)?, stream)?;
+        let memory = Foreign::new(stream);
+        let elements = self.whole::<T>(&memory)?;
+        // SAFETY: the copy writes every element, or the array is dropped.
+        let mut copy = unsafe { Array::uninitialized(elements.len(), stream) }?;
+        copy.view_mut().reshaped(elements.shape())?.copy_from(elements, stream)?;
         Ok(copy)
     }
 
@@ -70,8 +81,7 @@ impl Tensor {
             return Ok(Output { vector: vector?, home: None });
         }
         // An array that cannot be written is refused before anything changes.
-        let (span, offset, shape, strides) = self.span::<T>(stream)?;
-        span.strided(offset, shape, strides).map_err(|error| self.blame(error))?;
+        self.whole_mut::<T>(&Foreign::new(stream))?;
         Ok(Output { vector: self.copied(stream)?, home: Some(self) })
     }
 }
@@ -87,10 +97,8 @@ pub struct Output<'a, T: Number> {
 impl<T: Number> Output<'_, T> {
     pub fn store(self, stream: &Stream) -> Result<()> {
         let Some(home) = self.home else { return Ok(()) };
-        if let Some(vector) = home.in_place(stream) {
-            return vector?.copy_from(&self.vector, stream);
-        }
-        let (span, offset, shape, strides) = home.span::<T>(stream)?;
-        span.strided(offset, shape, strides)?.copy_from(self.vector.view().reshaped(shape)?, stream)
+        let memory = Foreign::new(stream);
+        let mut elements = home.whole_mut::<T>(&memory)?;
+        elements.copy_from(self.vector.view().reshaped(elements.shape())?, stream)
     }
 }

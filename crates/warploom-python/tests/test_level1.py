@@ -69,6 +69,31 @@ def test_any_view_is_changed_in_place_and_nothing_else(integers, view):
         assert warploom.iamax(view(data)) == abs(view(data)).argmax()
 
 
+def test_arrays_of_many_axes_need_only_be_evenly_spaced_along_most(integers):
+    x, y = integers((2,) * 9), integers((2,) * 8 + (3,))
+    expected = y.copy()
+    expected[..., :2] += 2 * x
+    warploom.axpy(2, x, y[..., :2])
+    assert_array_equal(y, expected)
+    assert (warploom.asum(x.T), warploom.iamax(x)) == (abs(x).sum(), abs(x).argmax())
+    with pytest.raises(ValueError, match="more than 6 unevenly spaced axes"):
+        warploom.axpy(2, x.T, y[..., :2])
+
+
+def test_a_slice_of_columns_and_a_transpose(on, integers):
+    a, b = integers((50, 9)), integers((8, 50))
+    x, y = on.array(a), on.array(b)
+    assert warploom.dot(x[:, 1:], y.T) == (a[:, 1:] * b.T).sum()
+    warploom.swap(x[:, 1:], y.T)
+    assert_array_equal(on.host(y), a[:, 1:].T)
+    assert_array_equal(on.host(x), np.hstack([a[:, :1], b.T]))
+
+
+def test_a_coefficient_may_be_an_element_of_an_array(on):
+    x = on.array([2.0, 3.0])
+    assert on.host(warploom.scal(x[0], x)).tolist() == [4, 6]
+
+
 PAIRS = {
     "same": (np.s_[:], np.s_[:]),
     "ahead": (np.s_[:-1], np.s_[1:]),
@@ -158,6 +183,9 @@ def test_refusals_leave_the_data_untouched():
         (TypeError, "`x` is int64", lambda: warploom.scal(2, x.view(np.int64))),
         (TypeError, "`x` has a dtype", lambda: warploom.scal(2, x.view(np.uint8))),
         (TypeError, "`alpha` is complex", lambda: warploom.scal(2j, x)),
+        (TypeError, "`alpha` is no number", lambda: warploom.scal(x, x)),
+        (TypeError, "`alpha` is no number", lambda: warploom.scal("2", x)),
+        (TypeError, "`c` is complex", lambda: warploom.rot(x, x, 1j, 1)),
         (TypeError, "`x` is a list", lambda: warploom.axpy(2, [1.0] * 4, x)),
         (BufferError, "`x` cannot be shared", lambda: warploom.scal(2, x.view(x.dtype.newbyteorder()))),
     ]:

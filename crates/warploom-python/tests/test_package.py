@@ -7,8 +7,10 @@ import subprocess
 import sys
 import sysconfig
 import textwrap
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse
@@ -71,6 +73,15 @@ def test_the_examples_of_the_manual_run():
         run(example)
 
 
+def test_threads_call_at_once(on):
+    def work(number):
+        x, y = on.array(np.full(5000, number, float)), on.array(np.zeros(5000))
+        return [warploom.asum(warploom.axpy(1, x, y)) for _ in range(20)]
+
+    with ThreadPoolExecutor(4) as pool:
+        assert_array_equal(list(pool.map(work, range(8))), 5000 * np.outer(range(8), range(1, 21)))
+
+
 @on_linux
 def test_importing_starts_nothing():
     run("""
@@ -117,6 +128,7 @@ def test_forked_children_and_grandchildren_work(tmp_path):
         for generation in range(3):
             signal.alarm(100)
             assert warploom.asum(warploom.scal(2, numpy.ones(1 << 20))) == 1 << 21
+            assert warploom.nrm2(numpy.ones(1024)) == 32
             assert warploom.reblock(warploom.mmread(path), (2, 2)).nnz == 100_000
             if os.fork() != 0:
                 os._exit(os.wait()[1] != 0)

@@ -1,5 +1,7 @@
 """Re-blocking, products and solves against SciPy."""
 
+import pickle
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -38,6 +40,26 @@ def test_reblock_keeps_the_kind(integers, kind):
         blocks = warploom.reblock(given.asformat(kind), (3, 2))
         assert type(blocks) is wanted
         assert_array_equal(blocks.toarray(), a.toarray())
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int64"])
+def test_integers_stay_integers(sparse_on, integers, dtype):
+    a = random_matrix(integers, (6, 6), dtype)
+    given = sparse_on.sparse(a)
+    for blocks in (warploom.reblock(given, (3, 2)), warploom.ReblockPlan(given, (3, 2)).apply(given)):
+        assert_same(sparse_on.host_sparse(blocks), a.tobsr((3, 2)))
+
+
+def test_a_large_result_is_an_ordinary_matrix():
+    a = sp.eye_array(100_000, format="csr")
+    blocks = warploom.reblock(a, (4, 4))
+    blocks.data *= 2
+    blocks.check_format()
+    assert_same(pickle.loads(pickle.dumps(blocks)), (2 * a).tobsr((4, 4)))
+    values = blocks.data[-1]
+    del blocks
+    warploom.reblock(3 * a, (4, 4))
+    assert_array_equal(values, 2 * np.eye(4))
 
 
 def test_padding_must_be_asked_for(sparse_on, integers):
@@ -81,6 +103,12 @@ def test_a_plan_refreshes_values_and_refuses_other_patterns(sparse_on, integers)
     with pytest.raises(ValueError, match="`out` must be a BSR matrix"):
         plan.apply(source, out=source)
     assert_same(sparse_on.host_sparse(out), (2 * a).tobsr((2, 3)))
+    values = sparse_on.values(out)
+    assert plan.refresh(sparse_on.array(3 * a.data), values) is values
+    for wrong, error in [(a.data[1:], ValueError), (a.data.astype("f"), TypeError)]:
+        with pytest.raises(error):
+            plan.refresh(sparse_on.array(wrong), values)
+    assert_same(sparse_on.host_sparse(out), (3 * a).tobsr((2, 3)))
 
 
 @pytest.mark.parametrize(("dtype", "index"), TYPES)
@@ -147,13 +175,24 @@ def test_failing_to_converge_raises():
     assert caught.value.residual == pytest.approx(np.linalg.norm(a @ caught.value.x - b) / np.linalg.norm(b))
 
 
+@pytest.mark.parametrize("slot", range(10))
+@pytest.mark.parametrize("column", [-1, 4])
+def test_a_column_out_of_range_is_found_anywhere(slot, column):
+    a = laplacian(4)
+    a.indices[slot] = column
+    with pytest.raises(ValueError, match=f"entry {slot} "):
+        warploom.multiply(a, np.ones(4))
+
+
 def test_refusals():
     a, x, wild, falling, wide = laplacian(4), np.ones(4), laplacian(4), laplacian(4), laplacian(4)
     wild.indices[3], falling.indptr[1] = 99, 9
     wide.indices = wide.indices.astype(np.int64) + 2**32
     for error, message, call in [
         (TypeError, "`a` is a ndarray", lambda: warploom.reblock(np.eye(2), (1, 1))),
-        (TypeError, "`a` is int64", lambda: warploom.reblock(a.astype(int), (1, 1))),
+        (ValueError, "does not hold", lambda: warploom.reblock(sp.csr_array([[2**53 + 1]]), (1, 1))),
+        (ValueError, "the plan has", lambda: warploom.ReblockPlan(a, (2, 2)).apply(laplacian(6))),
+        (ValueError, "99", lambda: warploom.ReblockPlan(a, (2, 2)).apply(wild)),
         (ValueError, "blocksize", lambda: warploom.reblock(a, (0, 2))),
         (ValueError, "99", lambda: warploom.reblock(wild, (2, 2))),
         (ValueError, "offset", lambda: warploom.multiply(falling, x, out=x)),

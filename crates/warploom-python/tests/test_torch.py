@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy.sparse
 import warploom
 
 torch = pytest.importorskip("torch")
@@ -12,6 +13,10 @@ def test_gradients_are_never_silently_wrong():
     weights, x = torch.ones(3, requires_grad=True), torch.ones(3)
     with pytest.raises(ValueError, match="`x` requires gradients"):
         warploom.scal(2, weights)
+    with pytest.raises(ValueError, match="`alpha` requires gradients"):
+        warploom.scal(weights[0], x)
+    with pytest.raises(ValueError, match="`x` requires gradients"):
+        warploom.multiply(scipy.sparse.eye_array(3), weights)
     assert weights.tolist() == [1] * 3
     with pytest.raises(ValueError, match="`a` requires gradients"):
         warploom.reblock(torch.eye(2).to_sparse_csr().requires_grad_(), (2, 2))
@@ -26,6 +31,17 @@ def test_lazy_views_are_refused():
     for view in (conjugate, conjugate.imag):
         with pytest.raises(ValueError, match="lazy view"):
             warploom.asum(view)
+
+
+def test_tensors_without_plain_memory_are_refused():
+    for x in (torch.eye(2).to_sparse(), torch.ones(2, device="meta")):
+        with pytest.raises(BufferError, match="`x` cannot be shared"):
+            warploom.scal(2, x)
+
+
+def test_inference_mode():
+    with torch.inference_mode():
+        assert warploom.scal(2, torch.ones(2)).tolist() == [2, 2]
 
 
 def test_bfloat16():
@@ -62,3 +78,16 @@ def test_work_is_in_the_order_of_the_current_stream():
             x.fill_(value)
             warploom.scal(2, x)
             assert (x == 2 * value).all()
+
+
+@needs_gpu
+def test_libraries_on_different_streams_wait_for_each_other():
+    cupy = pytest.importorskip("cupy")
+    with torch.cuda.stream(torch.cuda.Stream()), cupy.cuda.Stream(non_blocking=True):
+        x, y = torch.zeros(1 << 22, device="cuda"), cupy.zeros(1 << 22, "float32")
+        for value in range(1, 4):
+            torch.cuda._sleep(50_000_000)
+            x.fill_(value)
+            warploom.copy(x, y)
+            x.fill_(0)
+            assert (y == value).all()

@@ -19,23 +19,30 @@ class Operator:
 
     def matvec(self, x: Any, *, alpha: complex = 1, beta: complex = 0, out: Any = None) -> Any:
         """Returns `alpha * a @ x + beta * out`, in `out` if it is given. With `beta=0`, `out` is not read."""
-        library, x = self._library, self._library.dense("x", x)
-        check_vectors("x", x, self.shape[1])
-        if library.common_dtype(self.dtype, x.dtype) != self.dtype:
-            raise TypeError(f"`x` is {x.dtype}, which does not fit the {self.dtype} of the product")
-        x, shape = library.cast(x, self.dtype), (self.shape[0], *x.shape[1:])
+        library, dtype, (rows, columns) = self._library, self.dtype, self.shape
+        x = library.dense("x", x)
+        check_vectors("x", x, columns)
+        if x.dtype != dtype:
+            if library.common_dtype(dtype, x.dtype) != dtype:
+                raise TypeError(f"`x` is {x.dtype}, which does not fit the {dtype} of the product")
+            x = library.cast(x, dtype)
+        is_vector = x.ndim == 1
+        shape = (rows,) if is_vector else (rows, x.shape[1])
         if out is None:
             if beta != 0:
                 raise ValueError("`beta` is not 0, so `out` must be given")
-            out = library.empty(shape, self.dtype)
+            out = library.empty(shape, dtype)
         elif getattr(out, "shape", None) != shape:
             raise ValueError(f"`out` must be an array of shape {shape}")
-        elif x.ndim == 2 and x.shape[1] > 1:
+        elif not is_vector and x.shape[1] > 1:
             # One column's result must not overwrite another's input.
-            x, given = library.empty(x.shape, self.dtype), x
+            x, given = library.empty(x.shape, dtype), x
             x[...] = given
-        for column, result in zip(columns_of(x), columns_of(out)):
-            self._matrix.multiply(alpha, column, beta, result)
+        if is_vector:
+            self._matrix.multiply(alpha, x, beta, out)
+        else:
+            for column, result in zip(columns_of(x), columns_of(out)):
+                self._matrix.multiply(alpha, column, beta, result)
         return out
 
     def __matmul__(self, x: Any) -> Any:
