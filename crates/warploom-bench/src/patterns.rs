@@ -66,7 +66,8 @@ impl Rows {
         })
     }
 
-    fn build(order: usize, mut append_row: impl FnMut(usize, &mut Vec<i32>)) -> Self {
+    /// Each row is what a function appends to the columns.
+    pub fn build(order: usize, mut append_row: impl FnMut(usize, &mut Vec<i32>)) -> Self {
         let (mut offsets, mut columns) = (vec![0], Vec::new());
         for row in 0..order {
             append_row(row, &mut columns);

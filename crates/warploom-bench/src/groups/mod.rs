@@ -4,6 +4,8 @@
 mod blas;
 #[cfg(feature = "box")]
 mod boxes;
+#[cfg(feature = "edges")]
+mod edges;
 #[cfg(feature = "graph")]
 mod graph;
 #[cfg(any(feature = "box", feature = "teams"))]
@@ -58,6 +60,10 @@ pub const ALL: &[(&str, Group)] = &[
     ("spmv", spmv::run),
     #[cfg(feature = "teams")]
     ("teams", teams::run),
+    #[cfg(feature = "edges")]
+    ("c", edges::c::run),
+    #[cfg(feature = "edges")]
+    ("python", edges::python::run),
     #[cfg(feature = "sizes")]
     ("sizes", sizes::run),
     #[cfg(feature = "soak")]

@@ -42,7 +42,8 @@ fn time_script(script: &str, matrices: &[&BlockMatrix<f64>], bench: &Bench) -> R
     sent.and_then(|()| Ok(Some(serde_json::from_slice(&output.stdout)?)))
 }
 
-fn send(matrix: &BlockMatrix<f64>, input: &mut impl Write) -> Result<()> {
+/// Writes what `receive_matrix` reads.
+pub fn send(matrix: &BlockMatrix<f64>, input: &mut impl Write) -> Result<()> {
     let (pattern, block) = (matrix.pattern(), matrix.block());
     let sizes = [pattern.block_rows(), pattern.block_columns(), block.rows(), block.columns()].map(|size| size as i64);
     input.write_all(bytemuck::cast_slice(&sizes))?;

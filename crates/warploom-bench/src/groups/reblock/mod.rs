@@ -12,7 +12,7 @@ use crate::peers::scipy;
 use crate::prelude::*;
 
 /// Each case's pattern, its two block shapes, and the microseconds that rocSPARSE's kernel took on an H100.
-const CASES: [(Family, &str, &str, Option<f64>); 16] = [
+pub const CASES: [(Family, &str, &str, Option<f64>); 16] = [
     (Stencil(64), "3x3", "1x1", Some(7358.0)),
     (Stencil(64), "3x3", "2x2", Some(4811.0)),
     (Stencil(64), "3x3", "4x4", Some(2446.0)),
