@@ -40,8 +40,11 @@ fn solve(world: &World, arguments: &solve::Arguments) -> Result<Report> {
         let a = session.stage("assemble", |stream| {
             // No rows are enough to check the size.
             elastic_cube_rows(arguments.size, 0..0, stream)?;
-            let rows =
-                Partition::for_blocks(world, 3 * arguments.size.pow(3), if side % 3 == 0 { side } else { 3 * side });
+            let rows = Partition::for_blocks(
+                world,
+                3 * arguments.size.pow(3),
+                if side.is_multiple_of(3) { side } else { 3 * side },
+            );
             with_bytes(DistributedMatrix::new(&rows, &rows, &elastic_cube_rows(arguments.size, rows.own(), stream)?)?)
         })?;
         solve::describe_cube(arguments.size, &mut session.report);

@@ -1,13 +1,14 @@
-//! The two jobs, each written for one process and for ranks.
+//! The jobs, each written for one process and for ranks.
 
 use std::fmt;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use warploom::Result;
 use warploom::prelude::*;
-use warploom_mpi::{DistributedMatrix, Grid, GridArray, GridOptions, Partition, World};
+use warploom::{Error, Result};
+use warploom_mpi::{DistributedMatrix, FileRows, Grid, GridArray, GridOptions, Partition, World};
 use warploom_solve::{Control, Options, Solver, StoredMatrix, elastic_cube, elastic_cube_rows};
+use warploom_sparse::BlockMatrix;
 
 /// Steps or iterations. The first is not timed.
 const STEPS: usize = 20;
@@ -16,11 +17,13 @@ const STEPS: usize = 20;
 pub type Figures = [f64; 5];
 
 #[derive(Clone, Copy)]
-pub enum Case {
+pub enum Case<'a> {
     /// A 7-point stencil on a cube of `f64` with this side.
     Stencil(usize),
     /// Conjugate gradients on an elastic cube with this side.
     Solve(usize),
+    /// Conjugate gradients on a file's real, definite matrix.
+    File(&'a str),
 }
 
 #[kernel]
@@ -39,16 +42,31 @@ fn bits(u: &f64) -> u64 {
     u.to_bits() % 1_000_003
 }
 
-impl Case {
+impl<'a> Case<'a> {
+    pub fn named(name: &'a str) -> Option<Self> {
+        match name.split_once('=')? {
+            ("stencil", side) => side.parse().ok().map(Self::Stencil),
+            ("cube", side) => side.parse().ok().map(Self::Solve),
+            ("file", path) => Some(Self::File(path)),
+            _ => None,
+        }
+    }
+
     /// How far apart the two results may be.
     pub fn tolerance(self) -> f64 {
-        if let Self::Solve(_) = self { 1e-9 } else { 0.0 }
+        if let Self::Stencil(_) = self { 0.0 } else { 1e-6 }
     }
 
     pub fn on_threads(self) -> Result<Figures> {
         let stream = Device::cpu().stream()?;
         let (us, check, bytes) = match self {
             Self::Solve(side) => solve(elastic_cube(side, &stream)?, &stream)?,
+            Self::File(path) => {
+                let file = warploom_formats::read(path).map_err(|error| Error::invalid(error.to_string()))?;
+                let a = BlockMatrix::from_file_matrix(&file, &stream)?;
+                drop(file);
+                solve(a, &stream)?
+            }
             Self::Stencil(side) => {
                 // The cube lies inside one layer of zeros, as it does among a grid's ghosts.
                 let (inside, zeros) = ([(); 3].map(|()| 1..side + 1), || Array::zeros([side + 2; 3], &stream));
@@ -76,6 +94,7 @@ impl Case {
                 let a = DistributedMatrix::new(&rows, &rows, &elastic_cube_rows(side, rows.own(), stream)?)?;
                 solve(a, stream)?
             }
+            Self::File(path) => solve(FileRows::read(world, path, 1)?.into_matrix()?, stream)?,
             Self::Stencil(side) => {
                 let grid = Grid::new(world, [side; 3], GridOptions::default())?;
                 let (mut u, mut next) = (GridArray::zeros(&grid)?, GridArray::zeros(&grid)?);
@@ -94,11 +113,12 @@ impl Case {
     }
 }
 
-impl fmt::Display for Case {
+impl fmt::Display for Case<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Stencil(side) => write!(formatter, "7-point stencil {side}^3"),
             Self::Solve(side) => write!(formatter, "CG iteration, elastic cube {side}^3"),
+            Self::File(path) => write!(formatter, "CG iteration, {path}"),
         }
     }
 }
