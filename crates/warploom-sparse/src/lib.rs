@@ -18,6 +18,7 @@ mod matrix;
 mod pattern;
 mod product;
 mod reblock;
+mod search;
 mod triangular;
 mod view;
 

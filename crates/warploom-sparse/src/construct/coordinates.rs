@@ -6,6 +6,7 @@ use warploom::prelude::*;
 use super::block_axes;
 use super::grouping::{Grouping, Packing};
 use crate::pattern::check;
+use crate::search::{STRETCH, row_holding};
 use crate::{Base, BlockMatrix, BlockShape, Format, Pattern, SparseIndex};
 
 /// What [`pack`] gives for a pair that lies inside the grid.
@@ -27,10 +28,15 @@ fn pack<I: SparseIndex>(
     if row < grid[0] && column < grid[1] { INSIDE } else { position }
 }
 
-/// Writes the row, with the base, that holds each slot.
+/// Writes the row, with the base, that holds each of some neighbouring slots.
 #[kernel]
-fn row_of_slot<I: SparseIndex>(#[index] slot: usize, row: &mut I, offsets: &[I], base: usize) {
-    *row = I::from_usize(offsets.partition_point(|start| start.to_usize() <= slot + base) - 1 + base);
+fn rows_of_stretch<I: SparseIndex>(#[index] stretch: usize, rows: Scatter<I>, offsets: &[I], base: usize) {
+    let mut row = 0;
+    for slot in stretch * STRETCH..rows.len().min(stretch * STRETCH + STRETCH) {
+        row = row_holding(slot + base, row, offsets);
+        // SAFETY: the slot is in no other stretch.
+        unsafe { rows.write([slot], I::from_usize(row + base)) };
+    }
 }
 
 /// Checks block coordinates against the shape, and groups them.
@@ -139,6 +145,6 @@ pub(super) fn rows_of_slots<I: SparseIndex>(
     let block_rows = offsets.len() - 1;
     crate::index::check_fits::<I>(block_rows + base.offset(), block_rows, "block rows")?;
     let mut rows = Array::zeros(count, stream)?;
-    row_of_slot::<I>(&mut rows, offsets, base.offset()).run(stream)?;
+    rows_of_stretch::<I>(&mut rows, offsets, base.offset()).over(count.div_ceil(STRETCH)).run(stream)?;
     Ok(rows)
 }

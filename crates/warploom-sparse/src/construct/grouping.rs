@@ -4,6 +4,7 @@ use warploom::prelude::*;
 use warploom::{Result, Sort};
 
 use crate::pattern::check;
+use crate::search::{STRETCH, partition_from};
 use crate::{Base, BlockMatrix, BlockShape, Pattern, SparseIndex};
 
 /// How a block row and a block column share one sort key.
@@ -80,15 +81,20 @@ fn run_column<I: SparseIndex>(column: &mut I, start: &usize, keys: &[usize], pac
 }
 
 #[kernel]
-fn row_offset<I: SparseIndex>(
-    #[index] row: usize,
-    offset: &mut I,
+fn offsets_of_stretch<I: SparseIndex>(
+    #[index] stretch: usize,
+    offsets: Scatter<I>,
     keys: &[usize],
     runs_before: &[usize],
     packing: Packing,
     base: usize,
 ) {
-    *offset = I::from_usize(runs_before[keys.partition_point(|key| packing.pair(*key)[0] < row)] + base);
+    let mut position = 0;
+    for row in stretch * STRETCH..offsets.len().min(stretch * STRETCH + STRETCH) {
+        position = partition_from(keys, position, |key| packing.pair(key)[0] < row);
+        // SAFETY: the row is in no other stretch.
+        unsafe { offsets.write([row], I::from_usize(runs_before[position] + base)) };
+    }
 }
 
 #[kernel]
@@ -133,7 +139,8 @@ impl<I: SparseIndex> Grouping<I> {
         let (mut row_offsets, mut columns) =
             (Array::zeros(block.grid(shape)[0] + 1, stream)?, Array::zeros(count, stream)?);
         run_column::<I>(&mut columns, &starts, &keys, packing, offset).over(count).run(stream)?;
-        row_offset::<I>(&mut row_offsets, &keys, &runs_before, packing, offset).run(stream)?;
+        let stretches = row_offsets.len().div_ceil(STRETCH);
+        offsets_of_stretch::<I>(&mut row_offsets, &keys, &runs_before, packing, offset).over(stretches).run(stream)?;
         let pattern = Pattern::new(shape, block, base, row_offsets, columns, stream)?;
         Ok(Self { pattern, order, runs_before, starts })
     }

@@ -5,7 +5,7 @@ use warploom::prelude::*;
 
 use super::coordinates::rows_of_slots;
 use crate::pattern::check;
-use crate::{BlockMatrix, Format, MatrixView, Pattern, SparseIndex};
+use crate::{BlockMatrix, Format, MatrixView, Pattern, PatternView, SparseIndex};
 
 /// Whether any entry of a block at `corner` is not zero. What hangs over `shape` does not count.
 #[device]
@@ -84,8 +84,19 @@ fn copy_kept_block<T: Number>(#[index] [slot, i, j]: [usize; 3], value: &mut T, 
 }
 
 #[kernel]
-fn entry<T: Number, I: SparseIndex>(#[index] [row, column]: [usize; 2], value: &mut T, matrix: MatrixView<T, I>) {
-    *value = matrix.get(row, column);
+fn copy_to_dense<T: Number, I: SparseIndex>(
+    #[index] [slot, i, j]: [usize; 3],
+    value: &T,
+    dense: Scatter<T, 2>,
+    rows: &[I],
+    pattern: PatternView<I>,
+    block: [usize; 2],
+) {
+    let (row, column) = (pattern.without_base(rows[slot]) * block[0] + i, pattern.column(slot) * block[1] + j);
+    if row < dense.shape()[0] && column < dense.shape()[1] {
+        // SAFETY: no two blocks of a pattern have the same row and column.
+        unsafe { dense.write([row, column], *value) };
+    }
 }
 
 impl<T: Number, I: SparseIndex> BlockMatrix<T, I> {
@@ -111,7 +122,9 @@ impl<T: Number, I: SparseIndex> BlockMatrix<T, I> {
     /// The matrix as a row-major array of its true shape.
     pub fn to_dense(&self, stream: &Stream) -> Result<Array<T, 2>> {
         let mut dense = Array::zeros(self.shape(), stream)?;
-        entry(&mut dense, self).run(stream)?;
+        let (pattern, block) = (self.pattern(), [self.block().rows(), self.block().columns()]);
+        let rows = rows_of_slots(pattern.row_offsets(), pattern.base(), pattern.block_count(), stream)?;
+        copy_to_dense(self.blocks()?, &mut dense, &rows, pattern, block).run(stream)?;
         Ok(dense)
     }
 

@@ -38,11 +38,18 @@ impl Axis {
     /// The target block that holds a position.
     #[inline(always)]
     pub fn target_at(&self, position: usize) -> usize {
-        if self.narrow {
-            self.target.quotient(position as u32) as usize
-        } else {
-            position / self.target.divisor as usize
-        }
+        self.block_at(position, self.target)
+    }
+
+    /// The source block that holds a position.
+    #[inline(always)]
+    pub fn source_at(&self, position: usize) -> usize {
+        self.block_at(position, self.source)
+    }
+
+    #[inline(always)]
+    fn block_at(&self, position: usize, side: Divider) -> usize {
+        if self.narrow { side.quotient(position as u32) as usize } else { position / side.divisor as usize }
     }
 
     /// The side of a source block, without its padding.

@@ -5,15 +5,15 @@ use warploom::prelude::*;
 
 use super::geometry::{Geometry, Strides, Transfer};
 use super::pairs::Pairs;
-use super::placement::LONGEST_SIDE;
 use super::schedule::Schedule;
 use super::tiles::Tiles;
-use super::{merge, strips};
+use super::{gather, merge, strips};
 use crate::pattern::{check, check_packed};
 use crate::{Format, Pattern, SparseIndex};
 
 enum Method<I> {
-    Merge,
+    /// With its ranks.
+    Merge(Array<I>),
     Pairs(Pairs<I>),
 }
 
@@ -46,14 +46,11 @@ impl<I: SparseIndex> Counted<I> {
         check_packed(source.row_offsets(), "pattern's arrays", stream.device())?;
         check::sizes::<I>(source.shape(), format.block, format.base, 0)?;
         let (geometry, base) = (Geometry::new(source.shape(), source.block(), format.block), base_of(format));
-        let sides = [geometry.rows.sides(), geometry.columns.sides()];
-        let (method, offsets) =
-            if stream.device().is_cpu() || sides.as_flattened().iter().any(|&side| side > LONGEST_SIDE) {
-                (Method::Merge, merge::count(source, &geometry, base, stream)?)
-            } else {
-                let (pairs, offsets) = Pairs::new(source, &geometry, base, waits, stream)?;
-                (Method::Pairs(pairs), offsets)
-            };
+        let (method, offsets) = if !stream.device().is_cpu() && Pairs::<I>::suit(&geometry) {
+            Pairs::new(source, &geometry, base, waits, stream).map(|(pairs, offsets)| (Method::Pairs(pairs), offsets))
+        } else {
+            merge::count(source, &geometry, base, stream).map(|(ranks, offsets)| (Method::Merge(ranks), offsets))
+        }?;
         Ok((Self { source: source.clone(), format, geometry, method }, offsets))
     }
 
@@ -68,7 +65,7 @@ impl<I: SparseIndex> Counted<I> {
     /// The memory that it holds.
     pub fn bytes(&self) -> usize {
         match &self.method {
-            Method::Merge => 0,
+            Method::Merge(ranks) => ranks.len() * size_of::<I>(),
             Method::Pairs(pairs) => pairs.bytes(),
         }
     }
@@ -82,7 +79,9 @@ impl<I: SparseIndex> Counted<I> {
         let (source, geometry) = (&self.source, &self.geometry);
         match &self.method {
             // SAFETY: the caller's promise.
-            Method::Merge => unsafe { merge::write_columns(source, geometry, offsets, columns, stream) },
+            Method::Merge(ranks) => unsafe {
+                merge::write_columns(source, geometry, [ranks.view(), offsets], columns, stream)
+            },
             Method::Pairs(pairs) => pairs.write_columns(source, geometry, base_of(self.format), columns, stream),
         }
     }
@@ -102,7 +101,7 @@ impl<I: SparseIndex> Counted<I> {
     /// What a pass needs besides, if anything, to write up to `blocks` blocks of values no larger than `T`.
     pub fn schedule<T>(&self, offsets: ArrayView<I>, blocks: usize, stream: &Stream) -> Result<Option<Schedule>> {
         match &self.method {
-            Method::Merge => Ok(None),
+            Method::Merge(_) => Ok(None),
             Method::Pairs(pairs) => {
                 Schedule::new(pairs, offsets, blocks, self.format.block.area() * size_of::<T>(), stream).map(Some)
             }
@@ -141,7 +140,10 @@ impl<I: SparseIndex> Counted<I> {
         unsafe {
             match (&self.method, schedule) {
                 (Method::Pairs(pairs), Some(schedule)) => self.tiles(pairs, schedule).write(None, transfer, stream),
-                _ => strips::write_values(&self.source, &self.geometry, indices, transfer, stream),
+                (Method::Merge(ranks), _) if stream.device().is_cpu() => {
+                    strips::write(&self.source, &self.geometry, [ranks.view(), indices[0]], None, transfer, stream)
+                }
+                _ => gather::write_values(&self.source, &self.geometry, indices, transfer, stream),
             }
         }
     }
@@ -161,13 +163,23 @@ impl<I: SparseIndex> Counted<I> {
     ) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe {
-            if let (Method::Pairs(pairs), Some(schedule)) =
-                (&self.method, self.schedule::<T>(offsets, columns.len(), stream)?)
-            {
-                return self.tiles(pairs, &schedule).write(Some(columns), transfer, stream);
+            match (&self.method, self.schedule::<T>(offsets, columns.len(), stream)?) {
+                (Method::Pairs(pairs), Some(schedule)) => {
+                    self.tiles(pairs, &schedule).write(Some(columns), transfer, stream)
+                }
+                (Method::Merge(ranks), _) if stream.device().is_cpu() => strips::write(
+                    &self.source,
+                    &self.geometry,
+                    [ranks.view(), offsets],
+                    Some(columns),
+                    transfer,
+                    stream,
+                ),
+                _ => {
+                    self.write_columns(offsets, columns.view_mut(), stream)?;
+                    self.write_values([offsets, columns.view()], None, transfer, stream)
+                }
             }
-            self.write_columns(offsets, columns.view_mut(), stream)?;
-            self.write_values([offsets, columns.view()], None, transfer, stream)
         }
     }
 

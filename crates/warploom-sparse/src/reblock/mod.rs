@@ -7,6 +7,7 @@
 #![allow(refining_impl_trait)]
 
 mod counts;
+mod gather;
 mod geometry;
 mod merge;
 mod method;

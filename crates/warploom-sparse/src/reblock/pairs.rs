@@ -8,7 +8,7 @@ use warploom::{Result, Zeroable};
 
 use super::counts::accumulate;
 use super::geometry::Geometry;
-use super::placement::Placement;
+use super::placement::{LONGEST_SIDE, Placement};
 use super::rank::Ranking;
 use crate::{Pattern, PatternView, SparseIndex};
 
@@ -88,6 +88,16 @@ unsafe fn blank<T: Element + Zeroable>(length: usize, zeroed: bool, stream: &Str
 }
 
 impl<I: SparseIndex> Pairs<I> {
+    /// Whether pairs can describe a geometry, and are few beside its source blocks or its target blocks.
+    ///
+    /// Tall, thin blocks that become short, wide ones would have a pair for each value.
+    pub fn suit(Geometry { rows, columns }: &Geometry) -> bool {
+        let ([height, short], [width, _]) = (rows.sides(), columns.sides());
+        let most_a_block = if height.min(short) * width >= 4 { 4 } else { 2 };
+        let longest = rows.sides().into_iter().chain(columns.sides()).fold(0, usize::max);
+        longest <= LONGEST_SIDE && rows.most_targets().min(columns.most_sources()) <= most_a_block
+    }
+
     /// The pairs, and the target's row offsets. Unless it `may_wait` to learn how many pairs there are, it makes room
     /// for the most that there can be.
     pub fn new(

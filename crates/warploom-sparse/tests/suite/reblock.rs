@@ -101,6 +101,17 @@ on_every_device! {
         assert_reblocks_random::<_, i32>([[2, 2, 20_000, 1], [1, 17_000, 2, 3], [1, 2, 1, 16_384]], 6, numbered, stream)
     }
 
+    fn tall_blocks_become_wide_ones_with_no_record_for_each_value(stream: &Stream) -> Result<()> {
+        let shapes = [[3, 1, 1, 3], [7, 1, 2, 9], [11, 2, 2, 13], [40, 1, 3, 40]];
+        assert_reblocks_random::<_, i32>(shapes, 150, numbered, stream)?;
+        let source = Host::random([400, 400], Format::blocks(40, 1)?, &mut Random::new(4), numbered);
+        let (matrix, format) = (source.upload::<i32>(stream)?, Format::blocks(1, 40)?);
+        let plan = ReblockPlan::new(matrix.pattern(), format, stream)?;
+        assert_eq!(plan.extra_bytes(), 12 * source.columns.len());
+        assert!(Host::download(&plan.apply(&matrix, stream)?, stream)? == source.reblocked(format));
+        Ok(())
+    }
+
     fn other_types_match_the_oracle(stream: &Stream) -> Result<()> {
         assert_reblocks_random::<_, i64>(random_shapes(3, 5), 50, |n| c64::new(numbered(n), -1.0), stream)?;
         assert_reblocks_random::<_, u32>(random_shapes(4, 5), 90, |n| bf16::from_bits(1 + n as u16), stream)
@@ -149,7 +160,7 @@ on_every_device! {
 
     fn two_steps_fill_the_callers_arrays_and_no_more(stream: &Stream) -> Result<()> {
         let random = &mut Random::new(2);
-        for (rows, columns, on_device) in [(2, 5, false), (4, 2, true), (50, 50, true)] {
+        for (rows, columns, on_device) in [(2, 5, false), (4, 2, true), (50, 50, true), (1, 9, true)] {
             let source = Host::random([61, 47], random_format(3, 3, random), random, numbered);
             let (matrix, format) = (source.upload::<i32>(stream)?, random_format(rows, columns, random));
             let expected = source.reblocked(format);

@@ -2,6 +2,8 @@
 
 mod verify;
 
+use std::time::Instant;
+
 use warploom_sparse::{BlockMatrix, BlockShape, Pattern, ReblockPlan};
 
 use crate::patterns::Family::{self, PowerLaw, Stencil, Uniform};
@@ -56,6 +58,14 @@ fn megabytes(bytes: usize) -> f64 {
     (bytes as f64 / 1e5).round() / 10.0
 }
 
+/// Times a conversion into fresh pages, as a program's first is. The warm calls reuse the memory of the one before.
+fn first_call_us<T: Field>(source: &BlockMatrix<T>, to: BlockShape, stream: &Stream) -> Result<u64> {
+    stream.device().trim()?;
+    let start = Instant::now();
+    let _target = source.reblock(to.into(), stream)?;
+    Ok(start.elapsed().as_micros() as u64)
+}
+
 impl Group<'_> {
     fn run(mut self) -> Result<()> {
         let (bench, refreshes, cusparse) = (self.bench, self.refreshes, Cusparse::open(self.bench)?);
@@ -76,6 +86,8 @@ impl Group<'_> {
             let mut block = |longest| BlockShape::new(1 + random.below(longest), 1 + random.below(longest));
             self.side_case::<f64>("odd, ", family, [block(4)?, block(9)?]);
         }
+        self.side_case::<f64>("tall to wide, ", Stencil(40), ["40x1".parse()?, "1x40".parse()?]);
+        self.side_case::<f64>("tall to wide, ", PowerLaw, ["4x1".parse()?, "1x4".parse()?]);
         let usual = ["3x3".parse()?, "4x4".parse()?];
         self.side_case::<f16>("f16, ", Stencil(64), usual);
         self.side_case::<f32>("f32, ", Stencil(64), usual);
@@ -135,6 +147,9 @@ pub fn convert<T: Field>(
     } else {
         case.bytes(value_bytes + index_bytes(source.pattern()) + index_bytes(target.pattern()));
         case.time(|| source.reblock(to.into(), stream))?;
+        if stream.device().is_cpu() {
+            case.note("first_us", first_call_us(source, to, stream)?);
+        }
     }
     case.note("extra_mb", megabytes(plan.extra_bytes()));
     Ok(target)
