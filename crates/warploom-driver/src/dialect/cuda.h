@@ -79,10 +79,16 @@ WL_STORE(store_relaxed, "st.relaxed.gpu")
 WL_STORE(store_release, "st.release.gpu")
 WL_STORE(store_to_host, "st.release.sys")
 
-template <class T> WL_FN T load_once(const T* pointer, T) {
-    if constexpr ((sizeof(T) == 4 || sizeof(T) == 8) && alignof(T) == sizeof(T)) {
+template <class T> WL_FN T load_pack(const T* pointer, T, bool once) {
+    if constexpr (sizeof(T) == 16) {
+        struct alignas(16) Pair { u64 first, second; } pair;
+        if (!once) pair = *(const Pair*)pointer;
+        else asm volatile("ld.global.cs.v2.b64 {%0, %1}, [%2];" : "=l"(pair.first), "=l"(pair.second) : "l"(pointer));
+        return bit_cast<T>(pair);
+    } else if constexpr (sizeof(T) == 4 || sizeof(T) == 8) {
         Word<T> word;
-        if constexpr (sizeof(T) == 4) asm volatile("ld.global.cs.b32 %0, [%1];" : "=r"(word) : "l"(pointer));
+        if (!once) word = *(const Word<T>*)pointer;
+        else if constexpr (sizeof(T) == 4) asm volatile("ld.global.cs.b32 %0, [%1];" : "=r"(word) : "l"(pointer));
         else asm volatile("ld.global.cs.b64 %0, [%1];" : "=l"(word) : "l"(pointer));
         return bit_cast<T>(word);
     } else {

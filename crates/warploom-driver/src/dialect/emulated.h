@@ -146,7 +146,10 @@ WL_ATOMIC(atomic_exchange, value)
 template <class T> WL_SHIM T atomic_compare_exchange(T* pointer, Same<T> expected, Same<T> value, WL_LINE) {
     return shim::update(pointer, line, [=](T old) { return old == expected ? value : old; });
 }
-template <class T> WL_FN T load_once(const T* pointer, T) { return *pointer; }
+template <class T> WL_FN T load_pack(const T* pointer, T, bool) {
+    struct alignas(sizeof(T) == 4 || sizeof(T) == 8 || sizeof(T) == 16 ? sizeof(T) : alignof(T)) Pack { T value; };
+    return ((const Pack*)pointer)->value;
+}
 template <class T> WL_SHIM T load_relaxed(const T* pointer, WL_LINE) { return shim::load(pointer, line); }
 template <class T> WL_SHIM T load_acquire(const T* pointer, WL_LINE) { return shim::load(pointer, line); }
 #define WL_STORE(name) \

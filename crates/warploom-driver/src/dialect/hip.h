@@ -64,7 +64,10 @@ template <class T> WL_FN T atomic_compare_exchange(T* pointer, Same<T> expected,
 template <class T> WL_FN T* in_device_memory(T* pointer) { return (T*)(__attribute__((address_space(1))) T*)u64(pointer); }
 #define WL_IN_DEVICE_MEMORY(pointer) wl::in_device_memory(pointer)
 
-template <class T> WL_FN T load_once(const T* pointer, T) { return *pointer; }
+template <class T> WL_FN T load_pack(const T* pointer, T, bool) {
+    struct alignas(sizeof(T) == 4 || sizeof(T) == 8 || sizeof(T) == 16 ? sizeof(T) : alignof(T)) Pack { T value; };
+    return ((const Pack*)pointer)->value;
+}
 template <class T> WL_FN T load_relaxed(const T* pointer) {
     return __hip_atomic_load(pointer, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }

@@ -1,16 +1,17 @@
 //! Says which block shape would make a matrix's products fastest, without converting it.
 
 mod cost;
+mod exact;
 mod sample;
 
 use std::collections::HashSet;
 use std::time::Duration;
 
+use warploom::Result;
 use warploom::prelude::*;
-use warploom::{Error, Result};
 
 use crate::pattern::{check, check_packed};
-use crate::{BlockMatrix, BlockShape, Reblocking, SparseIndex};
+use crate::{BlockMatrix, BlockShape, SparseIndex};
 
 /// What a matrix would be like in one block shape.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,7 +53,7 @@ pub struct Advice {
 }
 
 impl Advice {
-    /// Counts each shape's blocks exactly, with one pass over the pattern for each. It waits for the stream.
+    /// Counts each shape's blocks exactly, with a pass over the pattern for each. It waits for the stream.
     ///
     /// The matrix's own shape is added to `shapes`. One whose blocks would be too many for `I` is left out.
     pub fn new<T: Field, I: SparseIndex>(
@@ -60,16 +61,7 @@ impl Advice {
         shapes: impl IntoIterator<Item = BlockShape>,
         stream: &Stream,
     ) -> Result<Self> {
-        let count = |block: &BlockShape| {
-            let mut row_offsets = Array::zeros(block.grid(matrix.shape())[0] + 1, stream)?;
-            match Reblocking::count(matrix.pattern(), (*block).into(), &mut row_offsets, stream) {
-                Ok((_, count)) => Ok(count),
-                // The device has been checked, so only an overflow of `I` is left.
-                Err(Error::Invalid(_)) => Ok(usize::MAX),
-                Err(error) => Err(error),
-            }
-        };
-        Self::from_counts(matrix, shapes, |shapes| shapes.iter().map(count).collect(), stream)
+        Self::from_counts(matrix, shapes, |shapes| exact::block_counts(matrix.pattern(), shapes, stream), stream)
     }
 
     /// As [`new`](Self::new), but estimates the counts from a fixed sample of entries, in one short launch.

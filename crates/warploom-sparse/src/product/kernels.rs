@@ -1,17 +1,14 @@
-//! The kernels of a product: two for the tasks, and two that only a matrix with long rows needs.
+//! The kernels of a product: two for the tasks, and one for a dot product that is not fused.
 
 use warploom::lang::on_gpu;
 use warploom::prelude::*;
 
 use super::output::{Output, Sink, dot_term};
-use super::runs::sum_runs;
-use super::schedule::{LongRow, Task};
+use super::pieces::Pieces;
+use super::schedule::Task;
 use super::spread::Spread;
 use super::staged::Work;
 use crate::{MatrixView, SparseIndex};
-
-/// The rows whose pieces one team joins.
-pub(super) const JOINED_ROWS: usize = 32;
 
 /// A product and its schedule. Kernels trust it, so only `BlockMatrix::run_tasks` may make one.
 #[derive(Argument)]
@@ -21,11 +18,15 @@ pub(super) struct Problem<'a, T: Field, I: SparseIndex> {
     pub x: &'a [T],
     pub output: Output<'a, T>,
     pub tasks: &'a [Task],
-    pub pieces: Scatter<'a, T::Wide, 2>,
+    pub pieces: Pieces<'a, T>,
     #[constant]
     pub spread: Spread,
     #[constant]
     pub overhangs: bool,
+    #[constant]
+    pub aligned: bool,
+    #[constant]
+    pub has_pieces: bool,
 }
 
 #[device]
@@ -39,15 +40,17 @@ impl<'a, T: Field, I: SparseIndex> Problem<'a, T, I> {
         bounds: Tile<'_, u32>,
         w: Option<View<'a, T, 1>>,
     ) -> T::Wide {
-        let Problem { a, x, output, tasks, pieces, spread, overhangs } = self;
+        let Problem { a, x, output, tasks, pieces, spread, overhangs, aligned, has_pieces } = self;
         let (task, band) = (team.index() / spread.bands as usize, team.index() % spread.bands as usize);
-        let (sink, top) =
-            (Sink { output, pieces, w, task, block_height: a.block_shape()[0] }, band as u32 * spread.band);
+        let (sink, top) = (
+            Sink { output, pieces: pieces.sums, w, task, block_height: a.block_shape()[0] },
+            band as u32 * spread.band,
+        );
         // SAFETY: there is one team for each band of each task, with the spread's threads and scratch. The schedule is
         // the matrix's, and the vectors' lengths are checked.
         unsafe {
-            let work = Work { a, x, task: *tasks.get_unchecked(task), spread, top, overhangs };
-            if on_gpu() {
+            let work = Work { a, x, task: *tasks.get_unchecked(task), spread, top, overhangs, aligned };
+            let dot = if on_gpu() {
                 let (partials, bounds) = (partials.address_unchecked([0]), bounds.address_unchecked([0]));
                 team.threads(|thread| {
                     let dot = work.run_staged(thread, partials, bounds, sink);
@@ -55,7 +58,11 @@ impl<'a, T: Field, I: SparseIndex> Problem<'a, T, I> {
                 })
             } else {
                 work.run_serial(sink)
+            };
+            if has_pieces && task < pieces.long_rows.len() {
+                team.threads(|thread| pieces.finish(thread, task, band, spread, output));
             }
+            dot
         }
     }
 }
@@ -79,40 +86,6 @@ pub(super) fn multiply_and_dot_task<T: Field, I: SparseIndex>(
     w: View<T>,
 ) -> T::Wide {
     problem.run(team, partials, bounds, Some(w))
-}
-
-/// Adds up the pieces of [`JOINED_ROWS`] rows, and writes them to y.
-///
-/// It trusts that `pieces` and `long_rows` are from one schedule, for blocks of this height.
-#[kernel]
-pub(super) fn join_pieces<T: Field>(
-    #[index] mut team: Team,
-    long_rows: &[LongRow],
-    pieces: &[T::Wide],
-    #[constant] height: usize,
-    output: Output<T>,
-) {
-    let (piece_count, first) = (pieces.len() / height, team.index() * JOINED_ROWS);
-    let count = (long_rows.len() * height - first).min(JOINED_ROWS);
-    // SAFETY: each row of each long block row has one number, in one team, and no task has written its element of y.
-    unsafe {
-        let locate = |number: u32| {
-            let position = first + number as usize;
-            (*long_rows.get_unchecked(position / height), position % height)
-        };
-        let run = |number: u32| {
-            let (long, i) = locate(number);
-            std::slice::from_raw_parts(pieces.as_ptr().add(i * piece_count + long.first_piece), long.pieces)
-        };
-        team.threads(|thread| {
-            sum_runs(thread, count as u32, run, |number, sum| {
-                let (long, i) = locate(number);
-                if long.row * height + i < output.y.len() {
-                    output.write(long.row * height + i, sum);
-                }
-            });
-        });
-    }
 }
 
 /// One term of the dot product of w and y.

@@ -2,10 +2,11 @@
 //!
 //! A [schedule](schedule) cuts the pattern into tasks of equal work. A team does a task: by streaming it through
 //! scratch on a GPU ([`staged`]), and row by row on a CPU ([`serial`]). Rows too long for a task are cut into pieces,
-//! whose sums a second launch joins. Nothing is atomic, so every run gives the same bits.
+//! whose sums are then [joined](pieces). No sum's order depends on timing, so every run gives the same bits.
 
 mod kernels;
 mod output;
+mod pieces;
 mod runs;
 mod schedule;
 mod serial;
@@ -13,16 +14,19 @@ mod spread;
 mod staged;
 
 use std::marker::PhantomData;
+use std::sync::PoisonError;
 
 use warploom::Result;
 use warploom::prelude::*;
 
 use crate::pattern::check_packed;
 use crate::{BlockMatrix, SparseIndex};
-use kernels::{JOINED_ROWS, ProblemArgs, dot_elements, join_pieces, multiply_and_dot_task, multiply_task};
+use kernels::{ProblemArgs, dot_elements, multiply_and_dot_task, multiply_task};
 use output::{OutputArgs, RoundedSum};
+use pieces::PiecesArgs;
 use schedule::Schedule;
 pub(crate) use schedule::Schedules;
+pub(crate) use serial::general_strips;
 use spread::Spread;
 
 /// On a GPU a fused dot product slows a product of blocks, which past this size costs more than a launch of its own.
@@ -96,32 +100,35 @@ impl<T: Field, I: SparseIndex> BlockMatrix<T, I> {
         check_packed(self.values(), "matrix's values", device)?;
         let packed = if x.is_contiguous() { None } else { Some(x.to_array(stream)?) };
         let x = packed.as_ref().map_or(x.view(), Array::view);
-        let spread = Spread::new(self.format(), size_of::<T::Wide>(), device);
+        let overhangs = columns % block.columns() != 0;
+        let spread = Spread::new::<T>(self.format(), overhangs, device);
+        let aligned = [self.values(), x].iter().all(|array| array.is_aligned_to(spread.pack as usize * size_of::<T>()));
         let capacity = spread.capacity(self.pattern().block_rows(), self.pattern().block_count(), device);
         let schedule = Schedule::of(self.pattern(), capacity, stream)?;
-        let has_pieces = schedule.pieces > 0;
+        let has_pieces = !schedule.long_rows.is_empty();
         let is_long = !device.is_cpu() && block.area() > 1 && self.product_bytes() > LONGEST_FUSED_BYTES;
         let (fused, separate) = if has_pieces || is_long { (None, dot) } else { (dot, None) };
 
-        // SAFETY: a team writes its scratch before reading it, and the tasks write every piece before any is read.
-        let (partials, bounds, mut pieces) = unsafe {
-            let pieces = Array::<T::Wide, 2>::uninitialized([block.rows(), schedule.pieces], stream)?;
-            (Scratch::uninitialized(spread.partials()), Scratch::uninitialized(spread.bounds()), pieces)
+        // A CPU's launch lasts as long as its call, so shared counts would make products of one pattern take turns.
+        let (mut own, mut shared) = (None, None);
+        let done = match device.is_cpu() || !has_pieces {
+            true => own.insert(Array::zeros(schedule.long_rows.len() * capacity.bands, stream)?),
+            false => &mut **shared.insert(schedule.done.lock().unwrap_or_else(PoisonError::into_inner)),
         };
-        let (output, overhangs) = (OutputArgs { y: &mut y, alpha, beta }, columns % block.columns() != 0);
-        let problem =
-            ProblemArgs { a: self, x, output, tasks: &schedule.tasks, pieces: &mut pieces, spread, overhangs };
+        // SAFETY: a team writes its scratch before reading it, and a row's pieces are all written before any is read.
+        let (partials, bounds, mut sums) = unsafe {
+            let sums = Array::<T::Wide, 2>::uninitialized([block.rows(), schedule.long_rows.len()], stream)?;
+            (Scratch::uninitialized(spread.partials()), Scratch::uninitialized(spread.bounds()), sums)
+        };
+        let (output, tasks) = (OutputArgs { y: &mut y, alpha, beta }, &schedule.tasks);
+        let pieces = PiecesArgs { long_rows: &schedule.long_rows, sums: &mut sums, done };
+        let problem = ProblemArgs { a: self, x, output, tasks, pieces, spread, overhangs, aligned, has_pieces };
         let (teams, threads) = (schedule.tasks.len() * spread.bands as usize, spread.threads as usize);
         if let Some((w, dot)) = fused {
             let launch = multiply_and_dot_task(partials, bounds, problem, w).over(teams).team_size(threads);
             return launch.reduce_into(RoundedSum(PhantomData), dot, stream);
         }
         multiply_task(partials, bounds, problem).over(teams).team_size(threads).run(stream)?;
-        if has_pieces {
-            let (pieces, output) = (pieces.view().reshaped(pieces.len())?, OutputArgs { y: &mut y, alpha, beta });
-            let teams = (schedule.long_rows.len() * block.rows()).div_ceil(JOINED_ROWS);
-            join_pieces(&schedule.long_rows, pieces, block.rows(), output).over(teams).run(stream)?;
-        }
         separate.map_or(Ok(()), |(w, dot)| dot_elements(w, &y).reduce_into(RoundedSum(PhantomData), dot, stream))
     }
 }

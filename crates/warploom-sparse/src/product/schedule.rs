@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use warploom::Result;
 use warploom::prelude::*;
 
+use super::spread::even_part;
 use crate::{Pattern, SparseIndex};
 
 /// The most that a task holds.
@@ -12,6 +13,8 @@ use crate::{Pattern, SparseIndex};
 pub(crate) struct Capacity {
     pub rows: usize,
     pub slots: usize,
+    /// The teams that share it.
+    pub bands: usize,
 }
 
 /// Some whole block rows, or a *piece* of one that is too long for a task.
@@ -37,8 +40,10 @@ pub(super) struct LongRow {
 pub(super) struct Schedule {
     /// The pieces, and then the others.
     pub tasks: Array<Task>,
-    pub pieces: usize,
+    /// The row of each piece.
     pub long_rows: Array<LongRow>,
+    /// A GPU's counts of finished pieces, which each launch leaves at zero.
+    pub done: Mutex<Array<u64>>,
 }
 
 /// A pattern's schedules. There are few, since only a matrix's type and layout change the capacity.
@@ -59,7 +64,7 @@ impl Schedule {
         let (tasks, long_rows) = cut(pattern.block_rows(), |row| offsets[row].to_usize() - base, capacity);
         let schedule = Arc::new(Self {
             tasks: Array::from_slice(&tasks, stream)?,
-            pieces: long_rows.iter().map(|row| row.pieces).sum(),
+            done: Mutex::new(Array::zeros(long_rows.len() * capacity.bands, stream)?),
             long_rows: Array::from_slice(&long_rows, stream)?,
         });
         known.push((capacity, schedule.clone()));
@@ -80,10 +85,9 @@ fn cut(rows: usize, start: impl Fn(usize) -> usize, capacity: Capacity) -> (Vec<
         if count > 0 {
             whole.push(task(first, end - first));
         } else {
-            let count = (end - first).div_ceil(capacity.slots);
-            let length = (end - first).div_ceil(count);
-            long_rows.push(LongRow { row, first_piece: pieces.len(), pieces: count });
+            let (length, first_piece) = (even_part(end - first, capacity.slots), pieces.len());
             pieces.extend((first..end).step_by(length).map(|slot| task(slot, length.min(end - slot))));
+            long_rows.resize(pieces.len(), LongRow { row, first_piece, pieces: pieces.len() - first_piece });
         }
         row = next_row;
     }
@@ -98,9 +102,9 @@ mod tests {
     #[test]
     fn tasks_are_full_and_long_rows_are_cut_evenly() {
         let offsets = [0, 2, 4, 13, 13, 13, 13, 14];
-        let (tasks, long_rows) = cut(7, |row| offsets[row], Capacity { rows: 3, slots: 4 });
+        let (tasks, long_rows) = cut(7, |row| offsets[row], Capacity { rows: 3, slots: 4, bands: 1 });
         let tasks: Vec<_> = tasks.iter().map(|task| (task.first_row, task.rows, task.first_slot, task.slots)).collect();
         assert_eq!(tasks, [(2, 1, 4, 3), (2, 1, 7, 3), (2, 1, 10, 3), (0, 2, 0, 4), (3, 3, 13, 0), (6, 1, 13, 1)]);
-        assert_eq!(long_rows, [LongRow { row: 2, first_piece: 0, pieces: 3 }]);
+        assert_eq!(long_rows, [LongRow { row: 2, first_piece: 0, pieces: 3 }; 3]);
     }
 }

@@ -5,7 +5,7 @@ use warploom::prelude::*;
 
 use super::output::Sink;
 use super::staged::Work;
-use crate::SparseIndex;
+use crate::{BlockShape, SparseIndex};
 
 /// A width that is known only at run time.
 const ANY: usize = 0;
@@ -22,6 +22,18 @@ fn fetch_ahead<T>(start: *const T, bytes: usize) {
     for line in 0..bytes.min(AHEAD_BYTES).div_ceil(LINE_BYTES) {
         prefetch((start as *const u8).wrapping_offset((AHEAD_BYTES + line * LINE_BYTES) as isize));
     }
+}
+
+/// Whether a block shape has loops of its own.
+#[device]
+#[inline(always)]
+fn is_compiled_in([rows, columns]: [usize; 2], is_row_major: bool) -> bool {
+    (is_row_major | (rows == 1) | (columns == 1)) & (rows.max(columns) <= if rows == columns { 5 } else { 3 })
+}
+
+/// How many times a CPU goes through each row-major block with the slower loops that serve any width.
+pub(crate) fn general_strips(block: BlockShape) -> usize {
+    if is_compiled_in([block.rows(), block.columns()], true) { 0 } else { (block.rows() - 1).div_ceil(4).max(1) }
 }
 
 #[device]
@@ -47,14 +59,14 @@ impl<T: Field, I: SparseIndex> Work<'_, T, I> {
                 let end = pattern.start_unchecked(block_row + 1).min(last);
                 // Even and odd columns have their own sums, which a vector register holds together.
                 let mut sums = [[T::Wide::ZERO; 2]; HEIGHT];
-                if WIDTH == 1 {
+                if HEIGHT * WIDTH == 1 {
                     fetch_ahead(a.values().as_ptr().add(start), 4 * LINE_BYTES);
                     fetch_ahead(pattern.stored_columns().as_ptr().add(start), 2 * LINE_BYTES);
                 }
                 for slot in start..end {
                     let first = pattern.column_unchecked(slot) * columns;
                     let block = a.values().as_ptr().add(slot * rows * columns);
-                    if (WIDTH != 1) & (top == 0) {
+                    if (HEIGHT * WIDTH != 1) & (top == 0) {
                         fetch_ahead(block, block_bytes);
                     }
                     let term = |i: usize, j: usize| {
@@ -93,14 +105,20 @@ impl<T: Field, I: SparseIndex> Work<'_, T, I> {
     pub unsafe fn run_serial(self, sink: Sink<'_, T>) -> T::Wide {
         let ([rows, columns], mut top, mut dot) = (self.a.block_shape(), self.top as usize, T::Wide::ZERO);
         let bottom = rows.min(top + self.spread.band as usize);
-        let is_square = (rows == columns) & (self.a.strides()[1] == 1);
+        let width = if is_compiled_in([rows, columns], self.a.strides()[1] == 1) { columns } else { ANY };
         while top < bottom {
             let height = if bottom - top <= 5 { bottom - top } else { 4 };
             // SAFETY: the caller's promise, and the strips of the band do not overlap.
             dot += unsafe {
-                match (height, if is_square & (height == rows) { columns } else { ANY }) {
+                match (height, width) {
                     (1, 1) => self.run_strip::<1, 1>(0, sink),
+                    (1, 2) => self.run_strip::<1, 2>(0, sink),
+                    (1, 3) => self.run_strip::<1, 3>(0, sink),
+                    (2, 1) => self.run_strip::<2, 1>(0, sink),
                     (2, 2) => self.run_strip::<2, 2>(0, sink),
+                    (2, 3) => self.run_strip::<2, 3>(0, sink),
+                    (3, 1) => self.run_strip::<3, 1>(0, sink),
+                    (3, 2) => self.run_strip::<3, 2>(0, sink),
                     (3, 3) => self.run_strip::<3, 3>(0, sink),
                     (4, 4) => self.run_strip::<4, 4>(0, sink),
                     (5, 5) => self.run_strip::<5, 5>(0, sink),

@@ -10,12 +10,15 @@ pub(super) const MOST_ROUNDS: usize = 8;
 /// The threads of a team on a GPU, and about how many such teams a multiprocessor holds.
 const THREADS: usize = 128;
 const RESIDENT_TEAMS: usize = 8;
-/// The values that a thread takes from one row of a block. More save instructions, but scatter a wave's loads.
+/// The most values that one load takes, and their most bytes.
+pub(super) const LONGEST_PACK: usize = 4;
+const PACK_BYTES: usize = 16;
+/// The packs that a thread takes from one row of a block. More save instructions, but scatter a wave's loads.
 const MOST_STEPS: usize = 5;
 /// What a thread loads in one pass.
 const BYTES_IN_FLIGHT: usize = 64;
-/// The partial sums that a thread leaves in scratch.
-const PARTIALS: usize = 8;
+/// What a thread leaves in scratch as partial sums.
+const PARTIAL_BYTES: usize = 64;
 /// The most row offsets that a GPU's thread loads.
 pub(super) const OFFSET_ROUNDS: usize = 2;
 /// The values of a task on a CPU: enough to hide what a task costs, and few enough to stay in cache.
@@ -36,7 +39,9 @@ pub(super) struct Spread {
     /// The rows of a band, and the bands of a block. The last may be short.
     pub band: u32,
     pub bands: u32,
-    /// The threads that share a row of a block, each taking every `lanes`-th value.
+    /// The neighbouring values of a row that a thread takes together.
+    pub pack: u32,
+    /// The threads that share a row of a block, each taking every `lanes`-th pack.
     pub lanes: u32,
     /// The blocks of a round.
     pub blocks: u32,
@@ -48,23 +53,46 @@ pub(super) struct Spread {
 }
 
 /// The size of the fewest equal parts of `whole` that are at most `most`.
-fn even_part(whole: usize, most: usize) -> usize {
+pub(super) fn even_part(whole: usize, most: usize) -> usize {
     whole.div_ceil(whole.div_ceil(most))
 }
 
 impl Spread {
-    pub fn new(Format { block, layout, .. }: Format, value_bytes: usize, device: &Device) -> Self {
+    /// For values of type `T`. A pack cannot be read from an x that the last block column `overhangs`.
+    pub fn new<T: Field>(format: Format, overhangs: bool, device: &Device) -> Self {
+        Self::for_sizes(format, [size_of::<T>(), size_of::<T::Wide>()], overhangs, device)
+    }
+
+    fn for_sizes(
+        Format { block, layout, .. }: Format,
+        [value_bytes, sum_bytes]: [usize; 2],
+        overhangs: bool,
+        device: &Device,
+    ) -> Self {
         let (rows, columns) = (block.rows(), block.columns());
-        let pack = |band: usize, sizes: [usize; 6]| {
-            let [threads, lanes, blocks, rounds, passes, pitch] = sizes.map(|size| size as u32);
-            Self { threads, band: band as u32, bands: rows.div_ceil(band) as u32, lanes, blocks, rounds, passes, pitch }
+        let make = |band: usize, sizes: [usize; 7]| {
+            let [threads, pack, lanes, blocks, rounds, passes, pitch] = sizes.map(|size| size as u32);
+            Self {
+                threads,
+                band: band as u32,
+                bands: rows.div_ceil(band) as u32,
+                pack,
+                lanes,
+                blocks,
+                rounds,
+                passes,
+                pitch,
+            }
         };
         if device.is_cpu() {
             let band = rows.min(CPU_BAND);
-            return pack(band, [1, 1, (CPU_VALUES / (band * columns)).max(1), 1, 1, 0]);
+            return make(band, [1, 1, 1, (CPU_VALUES / (band * columns)).max(1), 1, 1, 0]);
         }
-        let (threads, wanted_lanes) = (THREADS, columns.div_ceil(MOST_STEPS));
-        let (band, lanes, neighbours) = if layout == Order::RowMajor || rows == 1 {
+        let by_rows = layout == Order::RowMajor || rows == 1;
+        let suits = |pack: &usize| by_rows && !overhangs && columns % pack == 0 && pack * value_bytes <= PACK_BYTES;
+        let pack = [LONGEST_PACK, 2].into_iter().find(suits).unwrap_or(1);
+        let (threads, wanted_lanes) = (THREADS, (columns / pack).div_ceil(MOST_STEPS));
+        let (band, lanes, neighbours) = if by_rows {
             let lanes = wanted_lanes.min(threads);
             (even_part(rows, threads / lanes), lanes, lanes)
         } else {
@@ -72,23 +100,23 @@ impl Spread {
             (band, wanted_lanes.min(threads / band), 1)
         };
         let blocks = threads / (band * lanes);
-        let rounds = (BYTES_IN_FLIGHT / value_bytes / columns.div_ceil(lanes)).clamp(1, MOST_ROUNDS);
-        let passes = (PARTIALS / rounds).max(1);
+        let rounds = (BYTES_IN_FLIGHT / (value_bytes * pack) / (columns / pack).div_ceil(lanes)).clamp(1, MOST_ROUNDS);
+        let passes = (PARTIAL_BYTES / sum_bytes / rounds).max(1);
         // This puts the rows that a wave writes together in different banks.
         let skew = BANKS.div_ceil(band).max(neighbours) % BANKS;
         let pitch = (blocks * rounds * passes * lanes).next_multiple_of(BANKS) + skew;
-        pack(band, [threads, lanes, blocks, rounds, passes, pitch])
+        make(band, [threads, pack, lanes, blocks, rounds, passes, pitch])
     }
 
     /// The most that a task may hold. A small matrix gets fewer passes, so that it fills the device and ends sooner.
     pub fn capacity(&self, block_rows: usize, block_count: usize, device: &Device) -> Capacity {
-        let pass = (self.blocks * self.rounds) as usize;
+        let (pass, bands) = ((self.blocks * self.rounds) as usize, self.bands as usize);
         if device.is_cpu() {
-            return Capacity { rows: CPU_VALUES / self.band as usize, slots: pass };
+            return Capacity { rows: CPU_VALUES / self.band as usize, slots: pass, bands };
         }
-        let teams = (device.limits().multiprocessors as usize * RESIDENT_TEAMS).div_ceil(self.bands as usize);
+        let teams = (device.limits().multiprocessors as usize * RESIDENT_TEAMS).div_ceil(bands);
         let wanted = (block_count / teams).max(2 * block_count / block_rows.max(1));
-        Capacity { rows: self.bounds() - 1, slots: pass * wanted.div_ceil(pass).clamp(1, self.passes as usize) }
+        Capacity { rows: self.bounds() - 1, slots: pass * wanted.div_ceil(pass).clamp(1, self.passes as usize), bands }
     }
 
     /// The scratch for partial sums.

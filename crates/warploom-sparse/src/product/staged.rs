@@ -2,13 +2,13 @@
 //!
 //! The first step ignores rows, so every thread has the same work and every load is coalesced, whatever their lengths.
 
-use warploom::lang::read_once;
+use warploom::lang::read_pack;
 use warploom::prelude::*;
 
 use super::output::Sink;
 use super::runs::sum_runs;
 use super::schedule::Task;
-use super::spread::{MOST_ROUNDS, OFFSET_ROUNDS, Spread};
+use super::spread::{LONGEST_PACK, MOST_ROUNDS, OFFSET_ROUNDS, Spread};
 use crate::{MatrixView, SparseIndex};
 
 /// One band of one task.
@@ -23,6 +23,8 @@ pub(super) struct Work<'a, T: Field, I: SparseIndex> {
     pub top: u32,
     /// Whether the last block column hangs over the end of x.
     pub overhangs: bool,
+    /// Whether the values and x start at a multiple of the size of a pack. It changes no result.
+    pub aligned: bool,
 }
 
 /// A loop that unrolls, so that the arrays it indexes are registers and its loads are all in flight together.
@@ -37,16 +39,28 @@ fn each_round(rounds: u32, mut visit: impl FnMut(usize)) {
     }
 }
 
-/// Reads from the matrix. Only a thread with one step is done with a cache line at once: later steps need it to stay.
+/// Reads the first `pack` values of the result: with one load, if they are `aligned` to their size.
 ///
 /// # Safety
 ///
-/// `address` is inside one of the matrix's arrays.
+/// They are inside the matrix's values or x.
 #[device]
 #[inline(always)]
-unsafe fn load<T: Number>(address: *const T, steps: u32) -> T {
-    // SAFETY: the caller's promise, and a product does not write its matrix.
-    unsafe { if steps == 1 { read_once(address) } else { *address } }
+unsafe fn load<T: Number>(address: *const T, pack: u32, aligned: bool, only_once: bool) -> [T; LONGEST_PACK] {
+    // SAFETY: the caller's promise, and a product writes neither.
+    unsafe {
+        if !aligned {
+            let value = |k: usize| if k < pack as usize { *address.add(k) } else { T::ZERO };
+            [value(0), value(1), value(2), value(3)]
+        } else if pack == 1 {
+            [read_pack::<T, 1>(address, only_once)[0]; LONGEST_PACK]
+        } else if pack == 2 {
+            let [first, second] = read_pack::<T, 2>(address, only_once);
+            [first, second, T::ZERO, T::ZERO]
+        } else {
+            read_pack::<T, LONGEST_PACK>(address, only_once)
+        }
+    }
 }
 
 #[device]
@@ -58,11 +72,13 @@ impl<T: Field, I: SparseIndex> Work<'_, T, I> {
     /// As for [`run_staged`](Self::run_staged), and the task has a block.
     #[inline(always)]
     unsafe fn stage_products(&self, thread: &mut Thread<'_>, partials: *mut T::Wide) {
-        let Spread { band, lanes, blocks, rounds, passes, pitch, .. } = self.spread;
+        let Spread { band, pack, lanes, blocks, rounds, passes, pitch, .. } = self.spread;
         let ([rows, columns], [down, across], pattern) = (self.a.block_shape(), self.a.strides(), self.a.pattern());
         let (block, place) = (thread.id() as u32 / (band * lanes), thread.id() as u32 % (band * lanes));
         let (i, lane) = if across == 1 { (place / lanes, place % lanes) } else { (place % band, place / band) };
-        let steps = (columns as u32).div_ceil(lanes);
+        let packs = columns as u32 / pack;
+        // Only a thread with one step is done with a cache line at once: later steps need it to stay.
+        let (steps, only_once) = (packs.div_ceil(lanes), packs <= lanes);
         // Past the last block, row or column a thread reads the last again, which is cheaper than a branch.
         let slot = |first: u32, round: usize| (first + round as u32 * blocks + block).min(self.task.slots - 1) as usize;
         let (row, first_slot) = ((self.top + i).min(rows as u32 - 1) as usize, self.task.first_slot);
@@ -71,7 +87,9 @@ impl<T: Field, I: SparseIndex> Work<'_, T, I> {
         unsafe {
             let load_columns = |first: u32| {
                 let (all, mut stored) = (pattern.stored_columns().as_ptr().add(first_slot), [I::ZERO; MOST_ROUNDS]);
-                each_round(rounds, |round| stored[round] = load(all.add(slot(first, round)), steps));
+                each_round(rounds, |round| {
+                    stored[round] = read_pack::<I, 1>(all.add(slot(first, round)), only_once)[0]
+                });
                 stored
             };
             let (mut first, mut stored) = (0, load_columns(0));
@@ -79,12 +97,15 @@ impl<T: Field, I: SparseIndex> Work<'_, T, I> {
                 let (next, mut sums) = (first + rounds * blocks, [T::Wide::ZERO; MOST_ROUNDS]);
                 let upcoming = if passes > 1 { load_columns(next) } else { stored };
                 for step in 0..steps {
-                    let is_column = ((step + 1) * lanes <= columns as u32) | (step * lanes + lane < columns as u32);
-                    let j = if is_column { step as usize * lanes as usize + lane as usize } else { 0 };
+                    let is_column = ((step + 1) * lanes <= packs) | (step * lanes + lane < packs);
+                    let j =
+                        if is_column { (step as usize * lanes as usize + lane as usize) * pack as usize } else { 0 };
                     let own = self.a.values().as_ptr().add(first_slot * rows * columns + row * down + j * across);
-                    let (mut values, mut factors) = ([T::ZERO; MOST_ROUNDS], [T::ZERO; MOST_ROUNDS]);
+                    let mut values = [[T::ZERO; LONGEST_PACK]; MOST_ROUNDS];
+                    let mut factors = [[T::ZERO; LONGEST_PACK]; MOST_ROUNDS];
                     each_round(rounds, |round| {
-                        values[round] = load(own.add(slot(first, round) * (rows * columns)), steps);
+                        values[round] =
+                            load(own.add(slot(first, round) * (rows * columns)), pack, self.aligned, only_once);
                     });
                     if (passes == 1) & (step == 0) {
                         // Without it the compiler reads x early, and the values wait behind that for the columns.
@@ -94,10 +115,16 @@ impl<T: Field, I: SparseIndex> Work<'_, T, I> {
                     let column = |round: usize| pattern.without_base(stored[round]) * columns + j;
                     let is_inside = |round: usize| !self.overhangs | (column(round) < self.x.len());
                     each_round(rounds, |round| {
-                        factors[round] = *self.x.get_unchecked(if is_inside(round) { column(round) } else { 0 });
+                        let factor = self.x.as_ptr().add(if is_inside(round) { column(round) } else { 0 });
+                        factors[round] = load(factor, pack, self.aligned, false);
                     });
                     each_round(rounds, |round| {
-                        let product = values[round].convert::<T::Wide>() * factors[round].convert::<T::Wide>();
+                        let term =
+                            |k: usize| values[round][k].convert::<T::Wide>() * factors[round][k].convert::<T::Wide>();
+                        let mut product = term(0);
+                        if pack > 1 {
+                            product += if pack > 2 { term(1) + (term(2) + term(3)) } else { term(1) };
+                        }
                         let product = if is_column & is_inside(round) { product } else { T::Wide::ZERO };
                         sums[round] = if step == 0 { product } else { sums[round] + product };
                     });

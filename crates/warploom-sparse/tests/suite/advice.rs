@@ -33,8 +33,18 @@ on_every_device! {
         Ok(())
     }
 
+    fn shapes_of_one_height_are_counted_exactly(stream: &Stream) -> Result<()> {
+        let host = Host::random([41, 50], Format::blocks(2, 3)?, &mut Random::new(3), |_| 1.0);
+        let shapes = Advice::shapes_up_to(5).skip(10);
+        for estimate in Advice::new(&host.upload::<i32>(stream)?, shapes, stream)?.estimates() {
+            assert_eq!(estimate.block_count, host.reblocked(estimate.block.into()).columns.len(), "{estimate:?}");
+        }
+        Ok(())
+    }
+
     fn a_sample_finds_hidden_blocks(stream: &Stream) -> Result<()> {
-        for [rows, columns] in [[3, 3], [2, 5]].into_iter().take(if is_emulated(stream) { 1 } else { 2 }) {
+        // A CPU has no loops for 2x5, and does better with narrower blocks.
+        for [rows, columns] in [[3, 3], if stream.device().is_cpu() { [2, 3] } else { [2, 5] }].into_iter().take(if is_emulated(stream) { 1 } else { 2 }) {
             let host = hiding(rows, columns)?;
             let advice = Advice::sampled(&host.upload::<i32>(stream)?, Advice::shapes_up_to(5), stream)?;
             assert_eq!(advice.best().block, BlockShape::new(rows, columns)?);

@@ -123,6 +123,22 @@ on_every_device! {
         Ok(())
     }
 
+    fn packs_give_the_same_bits_at_any_address(stream: &Stream) -> Result<()> {
+        let (mut random, format) = (Random::new(6), Format::blocks(2, 8)?);
+        let mut host = Host::<f32>::random([30, 4000], format, &mut random, small);
+        check_product::<f32, i32>(&host, stream)?;
+        host.values.fill_with(|| random.unit() as f32);
+        let (a, x) = (host.upload::<i32>(stream)?, vector::<f32>(4000, 1));
+        let run = |shift: usize| {
+            let shifted = Array::from_slice(&[&vec![0.0; shift][..], &x].concat(), stream)?;
+            let mut y = Array::zeros(30, stream)?;
+            a.multiply(1.0, shifted.slice(shift..shift + x.len())?, 0.0, &mut y, stream)?;
+            y.to_vec(stream)
+        };
+        assert_eq!(run(0)?, run(1)?);
+        Ok(())
+    }
+
     fn tasks_of_several_passes(stream: &Stream) -> Result<()> {
         let (mut random, rows) = (Random::new(5), if is_emulated(stream) { 40 } else { 600 });
         let lengths: Vec<_> = (0..rows).map(|_| random.below(120)).collect();

@@ -1,25 +1,26 @@
 //! Hints to a device's caches. They change no result.
 
-use super::{Number, on_gpu};
+use super::{Element, Number, on_gpu};
 use crate::device;
 
-/// Reads a number that will not be needed again, so that a GPU's caches keep other things in preference.
+/// Reads `N` neighbouring numbers with one load. If that is the only time, a GPU's caches keep other things in preference.
 ///
 /// # Safety
 ///
-/// `address` is that of an element of an array that the launch does not write. Scratch and variables will not do.
+/// They are elements of an array that the launch does not write; scratch and variables will not do. If they take 4, 8 or
+/// 16 bytes, `address` is a multiple of that.
 #[device]
 #[inline(always)]
-pub unsafe fn read_once<T: Number>(address: *const T) -> T {
+pub unsafe fn read_pack<T: Number, const N: usize>(address: *const T, only_once: bool) -> [T; N] {
     // SAFETY: the caller's promise.
-    unsafe { load_once(address, T::ZERO) }
+    unsafe { load_pack(address as *const [T; N], [T::ZERO; N], only_once) }
 }
 
 /// An intrinsic can return only the type of an argument, so it takes one that it ignores.
 #[device(intrinsic)]
 #[inline(always)]
-unsafe fn load_once<T: Number>(address: *const T, _any: T) -> T {
-    // SAFETY: the promise of `read_once`'s caller.
+unsafe fn load_pack<T: Element>(address: *const T, _any: T, _only_once: bool) -> T {
+    // SAFETY: the promise of `read_pack`'s caller.
     unsafe { *address }
 }
 

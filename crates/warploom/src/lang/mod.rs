@@ -14,7 +14,7 @@ mod number;
 pub mod ops;
 mod twin;
 
-pub use cache::{prefetch, read_once};
+pub use cache::{prefetch, read_pack};
 pub use describe::{DeviceType, Element};
 pub use fault::{Caught, Cause, Fault, catch, out_of_bounds, printed};
 pub use half::{bf16, f16};
