@@ -78,7 +78,11 @@ impl Session {
     /// Sorts the matrix of the file at `path` into rows, or keeps its blocks, and puts it on the device.
     pub fn upload<T: Number + formats::Value>(&mut self, matrix: Matrix, path: &Path) -> Result<BlockMatrix<T>> {
         self.stage("sort and upload", move |stream| {
-            let a = BlockMatrix::from_file_matrix(&matrix, stream).with_context(|| path.display().to_string())?;
+            let name = || path.display().to_string();
+            let rows = matrix.to_blocks().with_context(name)?;
+            // Three copies at once would set the command's peak of memory.
+            drop(matrix);
+            let a = BlockMatrix::from_compressed(rows, stream).with_context(name)?;
             let bytes = bytes_of(&a);
             Ok((a, bytes))
         })

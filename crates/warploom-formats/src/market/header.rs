@@ -2,11 +2,12 @@
 
 use super::chunks::Chunks;
 use super::cursor::Cursor;
-use super::text;
 use crate::error::{fail, quoted};
 use crate::{Error, Field, Result, Symmetry, limits};
 
 pub(super) const BANNER_EXAMPLE: &str = "`%%MatrixMarket matrix coordinate real general`";
+
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// What line 1 declares.
 #[derive(Clone, Copy)]
@@ -30,7 +31,9 @@ pub(super) struct Header {
 pub(super) fn read(chunks: &mut Chunks<'_>) -> Result<(Header, Vec<u8>)> {
     let (mut chunk, mut banner, mut line) = (Vec::new(), None, 1);
     chunks.fill(&mut chunk)?;
-    text::check_start(&mut chunk)?;
+    if chunk.starts_with(BYTE_ORDER_MARK) {
+        chunk.drain(..BYTE_ORDER_MARK.len());
+    }
     while !chunk.is_empty() {
         let mut cursor = Cursor::new(&chunk, line)?;
         while !cursor.rest().is_empty() {
@@ -109,7 +112,12 @@ fn infer_banner(size_line: Cursor<'_>) -> Result<Banner> {
         (true, 3, 2) => (false, Field::Pattern),
         (true, 3, 0 | 3) => (false, Field::Real),
         (true, 3, 4) => (false, Field::Complex),
-        _ => fail!("expected a banner such as {BANNER_EXAMPLE}, but found {}", quoted(size_line.rest_of_line())),
+        _ => match str::from_utf8(size_line.rest_of_line()) {
+            Ok(line) if !line.contains('\0') => {
+                fail!("expected a banner such as {BANNER_EXAMPLE}, but found {}", quoted(line.as_bytes()))
+            }
+            _ => fail!("this is not UTF-8 text; save it as UTF-8 or, if it is an archive, extract the .mtx file"),
+        },
     };
     Ok(Banner { is_dense, field, symmetry: Symmetry::General })
 }

@@ -7,7 +7,6 @@ mod cursor;
 mod entries;
 mod header;
 mod read;
-mod text;
 mod write;
 
 pub(crate) use read::{Early, read};

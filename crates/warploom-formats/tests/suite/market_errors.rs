@@ -106,9 +106,9 @@ fn other_kinds_of_file_are_named() {
     let utf16: Vec<u8> = "\u{feff}%%MatrixMarket".encode_utf16().flat_map(u16::to_le_bytes).collect();
     for (bytes, cause) in [
         (vec![], "the file is empty"),
-        (utf16, "UTF-16"),
-        (b"BZh91AY".to_vec(), "bzip2"),
-        (gzip([&[0; 257], &b"ustar"[..]].concat()), "tar archive"),
+        (utf16, "not UTF-8 text; save it as UTF-8"),
+        (b"%\0%\0\n\0 \0\n\0".to_vec(), "not UTF-8 text"),
+        (gzip([&b"a/a.mtx"[..], &[0; 250], b"ustar"].concat()), "if it is an archive, extract"),
         (b"<html>".to_vec(), "expected a banner"),
         (b"%%MatrixMarket vector array real general".to_vec(), "object is `vector`"),
         (market_text("array real general\n% note").into(), "ends before its size line"),
