@@ -1,11 +1,15 @@
 //! The groups of cases. Each is a module with a function `run`, and a feature of its name.
 
+#[cfg(feature = "advice")]
+mod advice;
 #[cfg(feature = "blas")]
 mod blas;
 #[cfg(feature = "box")]
 mod boxes;
 #[cfg(feature = "edges")]
 mod edges;
+#[cfg(feature = "files")]
+mod files;
 #[cfg(feature = "graph")]
 mod graph;
 #[cfg(any(feature = "box", feature = "teams"))]
@@ -58,6 +62,10 @@ pub const ALL: &[(&str, Group)] = &[
     ("sort", sort::run),
     #[cfg(feature = "spmv")]
     ("spmv", spmv::run),
+    #[cfg(feature = "advice")]
+    ("advice", advice::run),
+    #[cfg(feature = "files")]
+    ("files", files::run),
     #[cfg(feature = "teams")]
     ("teams", teams::run),
     #[cfg(feature = "edges")]

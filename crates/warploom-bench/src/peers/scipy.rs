@@ -1,6 +1,7 @@
 //! SciPy's sparse operations, timed in another process that is sent the matrices through a pipe.
 
 use std::io::Write;
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use warploom_sparse::BlockMatrix;
@@ -10,30 +11,36 @@ use crate::prelude::*;
 /// Microseconds for `tobsr` to turn `source` into `target`, which it must equal. Without SciPy it says so.
 #[cfg(feature = "reblock")]
 pub fn time_tobsr(source: &BlockMatrix<f64>, target: &BlockMatrix<f64>, bench: &Bench) -> Result<Option<f64>> {
-    time_script(include_str!("scipy_tobsr.py"), &[source, target], bench)
+    time_script(include_str!("scipy_tobsr.py"), &[source, target], &[], bench)
 }
 
 /// Microseconds for a product with a vector. Without SciPy it says so.
 #[cfg(feature = "spmv")]
 pub fn time_product(matrix: &BlockMatrix<f64>, bench: &Bench) -> Result<Option<f64>> {
-    time_script(include_str!("scipy_product.py"), &[matrix], bench)
+    time_script(include_str!("scipy_product.py"), &[matrix], &[], bench)
 }
 
 /// Microseconds to solve A x = A·1 to 1e-8 by conjugate gradients with Jacobi. Without SciPy it says so.
 #[cfg(feature = "solve")]
 pub fn time_solve(matrix: &BlockMatrix<f64>, bench: &Bench) -> Result<Option<f64>> {
-    time_script(include_str!("scipy_solve.py"), &[matrix], bench)
+    time_script(include_str!("scipy_solve.py"), &[matrix], &[], bench)
+}
+
+/// Microseconds to read a Matrix Market file. Without SciPy it says so.
+#[cfg(feature = "files")]
+pub fn time_read(path: &Path, bench: &Bench) -> Result<Option<f64>> {
+    time_script(include_str!("scipy_read.py"), &[], &[path], bench)
 }
 
 /// Gives the number that a script prints. The matrices are on the CPU, row-major and counted from zero.
-fn time_script(script: &str, matrices: &[&BlockMatrix<f64>], bench: &Bench) -> Result<Option<f64>> {
+fn time_script(script: &str, matrices: &[&BlockMatrix<f64>], paths: &[&Path], bench: &Bench) -> Result<Option<f64>> {
     let python = || Command::new(std::env::var_os("WARPLOOM_PYTHON").unwrap_or_else(|| "python3".into()));
     if !python().args(["-c", "import scipy"]).output().is_ok_and(|output| output.status.success()) {
         bench.skip("SciPy, which `python3` cannot import; WARPLOOM_PYTHON can name another Python");
         return Ok(None);
     }
     let script = &script.replace("from scipy_receive import receive_matrix", include_str!("scipy_receive.py"));
-    let mut child = python().args(["-c", script]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    let mut child = python().args(["-c", script]).args(paths).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     let mut input = child.stdin.take().context("Python has no input")?;
     let sent = matrices.iter().try_for_each(|matrix| send(matrix, &mut input));
     drop(input);
