@@ -1,6 +1,6 @@
 //! What the operating system is told and asked about the pages under host arrays.
 
-pub(super) use system::{allow_reclaiming, available_bytes, prefer_huge};
+pub(super) use system::{allow_reclaiming, around_forks, available_bytes, prefer_huge};
 
 #[cfg(all(target_os = "linux", not(miri)))]
 mod system {
@@ -36,6 +36,13 @@ mod system {
         unsafe { advise(start, bytes, libc::MADV_FREE) }
     }
 
+    /// Has a thread that forks call the first function before, and then the second in the parent and the third in the
+    /// child.
+    pub fn around_forks([before, parent, child]: [extern "C" fn(); 3]) {
+        // SAFETY: they are safe functions.
+        unsafe { libc::pthread_atfork(Some(before), Some(parent), Some(child)) };
+    }
+
     /// The machine's memory, or the process's limit if that is less.
     pub fn available_bytes() -> usize {
         let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
@@ -55,6 +62,8 @@ mod system {
     pub fn prefer_huge(_start: *mut u8, _bytes: usize) {}
 
     pub unsafe fn allow_reclaiming(_start: *mut u8, _bytes: usize) {}
+
+    pub fn around_forks(_handlers: [extern "C" fn(); 3]) {}
 
     pub fn available_bytes() -> usize {
         0

@@ -2,9 +2,10 @@
 //! pages than most kernels take to fill them.
 
 use std::alloc::Layout;
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::ptr::NonNull;
-use std::sync::{LazyLock, Mutex};
+use std::sync::{LazyLock, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use super::pages;
@@ -17,7 +18,30 @@ const LIFETIME: Duration = Duration::from_secs(1);
 /// Bounds the search for a block.
 const MOST_KEPT: usize = 64;
 
-static POOL: LazyLock<Mutex<Pool>> = LazyLock::new(|| Mutex::new(Pool::new(pages::available_bytes() / 8)));
+static POOL: LazyLock<Mutex<Pool>> = LazyLock::new(|| {
+    pages::around_forks([hold_for_fork, release_in_parent, release_in_child]);
+    Mutex::new(Pool::new(pages::available_bytes() / 8))
+});
+
+thread_local! {
+    /// A child has only the thread that forked, so no other may hold the pool at that moment.
+    static HELD: Cell<Option<MutexGuard<'static, Pool>>> = const { Cell::new(None) };
+}
+
+extern "C" fn hold_for_fork() {
+    let _ = HELD.try_with(|held| held.set(Some(lock(&POOL))));
+}
+
+extern "C" fn release_in_parent() {
+    drop(HELD.try_with(Cell::take));
+}
+
+extern "C" fn release_in_child() {
+    if let Ok(Some(mut pool)) = HELD.try_with(Cell::take) {
+        pool.is_watched = false;
+        pool.shrink_to(0);
+    }
+}
 
 /// Bytes from the global allocator, with no alignment.
 struct Block {
@@ -216,5 +240,31 @@ mod tests {
         assert_eq!(pool.expire(start + LIFETIME / 4), Some(LIFETIME * 3 / 4));
         assert_eq!(pool.expire(start + LIFETIME), None);
         assert_eq!((kept(&pool), pool.peak), (vec![], 0));
+    }
+
+    #[test]
+    #[cfg(all(target_os = "linux", not(miri)))]
+    fn a_child_can_allocate_though_another_thread_held_the_pool() {
+        let (sender, is_held) = std::sync::mpsc::channel();
+        std::thread::spawn(move || {
+            let _pool = lock(&POOL);
+            sender.send(()).unwrap();
+            std::thread::sleep(Duration::from_millis(50));
+        });
+        is_held.recv().unwrap();
+        let mut status = -1;
+        // SAFETY: the child only allocates, and ends.
+        unsafe {
+            let child = libc::fork();
+            if child == 0 {
+                libc::alarm(20);
+                libc::_exit(HostMemory::allocate(SMALLEST_KEPT, false).map_or(1, |kept| {
+                    std::mem::forget(kept);
+                    0
+                }));
+            }
+            libc::waitpid(child, &raw mut status, 0);
+        }
+        assert_eq!(status, 0);
     }
 }
