@@ -7,6 +7,9 @@ pub type Id = usize;
 /// Names a [`Statement::Block`].
 pub type Label = usize;
 
+/// A larger variable would not fit in a GPU thread's registers.
+pub(crate) const REGISTER_BYTES: usize = 800;
+
 /// A translated function.
 #[derive(Clone, Debug)]
 pub struct Program {
@@ -134,10 +137,36 @@ pub enum Place {
 impl Place {
     /// The variable that it is part of, if it is not behind a pointer.
     pub fn root(&self) -> Option<Id> {
+        if let Place::Variable(id) = self.whole() { Some(*id) } else { None }
+    }
+
+    /// The type of a part of a variable.
+    pub(crate) fn ty<'v>(&self, variables: &'v [Variable]) -> Option<&'v Type> {
         match self {
-            Place::Variable(id) => Some(*id),
-            Place::Field(base, ..) | Place::Element(base, _) => base.root(),
+            Place::Variable(id) => Some(&variables[*id].ty),
+            Place::Field(base, position, _) => base.ty(variables)?.fields().get(*position).map(|field| &field.ty),
+            Place::Element(base, _) => match base.ty(variables)? {
+                Type::Array(element, _) => Some(element),
+                _ => None,
+            },
             Place::Table(_) | Place::Deref(_) => None,
+        }
+    }
+
+    /// The variables by which it chooses elements.
+    pub(crate) fn indices(&self) -> Vec<Id> {
+        match self {
+            Place::Element(base, Operand::Variable(id)) => [base.indices(), vec![*id]].concat(),
+            Place::Field(base, ..) | Place::Element(base, _) => base.indices(),
+            Place::Variable(_) | Place::Table(_) | Place::Deref(_) => Vec::new(),
+        }
+    }
+
+    /// The variable, table or pointer's target that it is part of.
+    pub(crate) fn whole(&self) -> &Place {
+        match self {
+            Place::Field(base, ..) | Place::Element(base, _) => base.whole(),
+            whole => whole,
         }
     }
 
@@ -275,6 +304,20 @@ pub fn walk<'a>(body: &'a [Statement], visit: &mut impl FnMut(&'a Statement)) {
             }
             Statement::Block(_, body) | Statement::Loop { body, .. } | Statement::Count { body, .. } => {
                 walk(body, visit)
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Visits a list of statements, and then each list inside it.
+pub(crate) fn each_body(body: &mut Vec<Statement>, visit: &mut impl FnMut(&mut Vec<Statement>)) {
+    visit(body);
+    for statement in body {
+        match statement {
+            Statement::If(_, then, otherwise) => [then, otherwise].into_iter().for_each(|arm| each_body(arm, visit)),
+            Statement::Block(_, body) | Statement::Loop { body, .. } | Statement::Count { body, .. } => {
+                each_body(body, visit)
             }
             _ => {}
         }

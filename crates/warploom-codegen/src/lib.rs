@@ -10,6 +10,7 @@ pub mod cpp;
 mod function;
 pub mod ir;
 mod lower;
+mod separate;
 mod site;
 pub mod skeleton;
 mod types;

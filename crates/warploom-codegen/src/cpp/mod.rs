@@ -2,6 +2,8 @@
 
 mod declaration;
 mod expression;
+mod hoist;
+mod registers;
 mod statement;
 
 use std::collections::HashMap;

@@ -23,6 +23,15 @@ template <class T> WL_FN T* slots_like(T*) {
     return slots;
 }
 
+// Shared room for one value.
+template <class T> WL_FN T* slot_like(T*) {
+    WL_SHARED T slot[1];
+    return slot;
+}
+
+// Lets the compiler move neighbouring parts of an element 16 bytes at a time.
+template <class T> WL_FN T* well_aligned(T* pointer) { return (T*)__builtin_assume_aligned(pointer, 16); }
+
 template <class Cx> WL_FN u32 team_size(Cx& cx) { return team_size_of(cx); }
 
 // A work graph's mail, which its skeleton delivers.

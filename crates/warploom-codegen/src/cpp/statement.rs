@@ -1,17 +1,22 @@
 //! Writes a program's statements as one C++ function.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fmt::Write;
 
-use super::{Unit, expression, field_name, sanitise};
-use crate::ir::{self, Id, Operand, Place, Statement, Value};
-use crate::{Program, Scalar, Type};
+use super::hoist::{self, Hoisted};
+use super::{Unit, expression, field_name, registers, sanitise};
+use crate::ir::{self, Id, Label, Operand, Place, Statement, Value};
+use crate::{Program, Scalar, StructKind, Type};
 
 struct Writer<'a> {
     unit: &'a mut Unit,
     program: &'a Program,
     /// Variables whose address is taken. A reference can outlive the C++ block of its temporary, so these come first.
     hoisted: BTreeSet<Id>,
+    /// Arrays whose elements are chosen by tests of the index.
+    tested: HashSet<Id>,
+    /// What holds in the copy of a loop that is being written without its checks.
+    unchecked: Hoisted,
     first_site: usize,
     text: String,
     depth: usize,
@@ -25,7 +30,8 @@ pub(super) fn function(unit: &mut Unit, name: &str, program: &Program) -> String
         }
     });
     let first_site = unit.sites.len();
-    let mut writer = Writer { unit, program, hoisted, first_site, text: String::new(), depth: 0 };
+    let (tested, unchecked) = (registers::chosen_by_tests(program), Hoisted::default());
+    let mut writer = Writer { unit, program, hoisted, tested, unchecked, first_site, text: String::new(), depth: 0 };
     let parameters: String = (0..program.parameters.len()).map(|id| format!(", {}", writer.declaration(id))).collect();
     let result = writer.unit.type_name(&program.result);
     writer.line(format!("template <class Cx>\nWL_FN bool {name}(Cx& cx, {result}& result{parameters}) {{"));
@@ -34,8 +40,17 @@ pub(super) fn function(unit: &mut Unit, name: &str, program: &Program) -> String
         let declaration = writer.declaration(id);
         writer.line(format!("{declaration};"));
     }
+    for id in (0..program.parameters.len()).filter(|&id| registers::is_preloaded(program, id)) {
+        let name = writer.name(id);
+        writer.line(format!("auto {name}_loaded = *{name}; {name} = &{name}_loaded;"));
+    }
     program.body.iter().for_each(|statement| writer.statement(statement));
     writer.text + "}\n\n"
+}
+
+/// Whether it is an `Option`, but for that of a comparison, whose ordering is read whether or not there is one.
+fn is_read_only_if_some(ty: &Type) -> bool {
+    matches!(ty, Type::Struct(it) if it.kind == StructKind::Option && !matches!(it.fields[1].ty, Type::Enum(_)))
 }
 
 impl Writer<'_> {
@@ -140,7 +155,47 @@ impl Writer<'_> {
         }
     }
 
+    /// Each element that a place may be, after the test for it, if its array is to stay in registers that way.
+    fn cases(&mut self, place: &Place) -> Option<Vec<(String, String)>> {
+        place.root().filter(|root| self.tested.contains(root) && !place.indices().is_empty())?;
+        let cases = registers::choices(self.program, place)?.into_iter().map(|(conditions, place)| {
+            let tests: Vec<_> = conditions.iter().map(|(index, at)| format!("{} == {at}", self.name(*index))).collect();
+            (tests.join(" && "), self.place(&place))
+        });
+        Some(cases.collect())
+    }
+
+    fn label(&self, label: Label) -> String {
+        format!("end{label}{}", if self.unchecked.labels.contains(&label) { "_unchecked" } else { "" })
+    }
+
+    /// Writes a copy of a loop that has no checks of its counter, and counts in 32 bits. The loop itself follows it.
+    fn unchecked_copy(&mut self, counter: Id, [start, end]: [&str; 2], body: &[Statement], checks: Hoisted) {
+        let limits: BTreeSet<_> = checks.limits.iter().map(|limit| self.value(limit, &Type::USIZE)).collect();
+        let tests: String = limits.iter().map(|limit| format!(" & ({end} <= {limit})")).collect();
+        let definition = self.definition(counter);
+        self.unchecked = checks;
+        self.line(format!("if ((({start} | {end}) >> 31 == 0){tests})"));
+        self.nested(
+            format!("for (i32 step = i32({start}); step < i32({end}); ++step) {{ {definition} = u32(step);"),
+            body,
+        );
+        self.line("} else");
+        self.unchecked = Hoisted::default();
+    }
+
     fn define(&mut self, id: Id, value: &Value) {
+        if let Some(&outcome) = self.unchecked.outcomes.get(&id) {
+            let definition = self.definition(id);
+            return self.line(format!("{definition} = {outcome};"));
+        }
+        if let Value::Read(place) = value
+            && let Some(cases) = self.cases(place)
+        {
+            let (name, mut line) = (self.name(id), format!("{} = {};", self.definition(id), cases[0].1));
+            cases[1..].iter().for_each(|(test, place)| line += &format!(" if ({test}) {name} = {place};"));
+            return self.line(line);
+        }
         let ty = &self.program.variables[id].ty;
         let (name, text) = (self.name(id), self.value(value, ty));
         if ty.is_empty() && matches!(value, Value::Intrinsic { .. }) {
@@ -171,7 +226,18 @@ impl Writer<'_> {
             Statement::Let(id, value) => return self.define(*id, value),
             Statement::Declare(id) if self.hoisted.contains(id) => return,
             Statement::Declare(id) => format!("{};", self.declaration(*id)),
-            Statement::Assign(place, value) => format!("{} = {};", self.place(place), self.operand(value)),
+            // With a zero in `None`, a pointer in `Some` might be either, and what it points to would stay in memory.
+            Statement::Assign(place @ Place::Variable(_), Operand::Zero(ty)) if is_read_only_if_some(ty) => {
+                format!("{}.some = false;", self.place(place))
+            }
+            Statement::Assign(place, value) => match (self.cases(place), self.operand(value)) {
+                (Some(cases), value) => {
+                    let cases: Vec<_> =
+                        cases.iter().map(|(test, place)| format!("if ({test}) {place} = {value};")).collect();
+                    cases.join(" ")
+                }
+                (None, value) => format!("{} = {value};", self.place(place)),
+            },
             Statement::If(condition, then, otherwise) => {
                 let condition = self.operand(condition);
                 self.nested(format!("if ({condition}) {{"), then);
@@ -182,17 +248,21 @@ impl Writer<'_> {
             }
             Statement::Block(label, body) => {
                 self.nested("{".into(), body);
-                format!("}} end{label}:;")
+                format!("}} {}:;", self.label(*label))
             }
-            Statement::Exit(label) => format!("goto end{label};"),
+            Statement::Exit(label) => format!("goto {};", self.label(*label)),
             Statement::Loop { body, finite, .. } => {
                 // C++ may delete a loop without effects that never ends; Rust may not.
                 self.nested(format!("for (;;) {{{}", if *finite { "" } else { " asm volatile(\"\");" }), body);
                 "}".into()
             }
-            Statement::Count { counter, start, end, body, .. } => {
+            Statement::Count { counter, start, end, body, unroll } => {
+                let is_open = !unroll && start.as_integer().and(end.as_integer()).is_none();
                 let (first, name) = (self.definition(*counter), self.name(*counter));
                 let (start, end) = (self.operand(start), self.operand(end));
+                if let Some(checks) = is_open.then(|| hoist::checks(self.program, *counter, body)).flatten() {
+                    self.unchecked_copy(*counter, [&start, &end], body, checks);
+                }
                 self.nested(format!("for ({first} = {start}; {name} < {end}; ++{name}) {{"), body);
                 "}".into()
             }

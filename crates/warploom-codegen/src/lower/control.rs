@@ -1,8 +1,8 @@
 //! Branches and loops, built from blocks that can be left early with a value.
 
-use warploom_syntax::{self as syntax, Arm, Expr, Pattern};
+use warploom_syntax::{self as syntax, Arm, Expr};
 
-use super::{Flow, Lowering, Stop, Typed, reached, unit};
+use super::{Flow, Lowering, Stop, Typed, unit};
 use crate::ir::{Id, Label, Operand, Place, Statement};
 use crate::{Type, Unary};
 
@@ -185,7 +185,7 @@ impl Lowering {
     }
 
     /// One pass through a loop's body, which `continue` ends.
-    fn iteration(&mut self, label: syntax::Label, done: Label, body: &Expr) -> Flow<Operand> {
+    pub(super) fn iteration(&mut self, label: syntax::Label, done: Label, body: &Expr) -> Flow<Operand> {
         self.exitable(&Type::unit(), |this, next| {
             this.frame().labels.insert(label, (done, next));
             this.value(body)
@@ -204,37 +204,6 @@ impl Lowering {
             let (body, _) = this.scope(|this| this.iteration(label, done, body))?;
             this.body.push(Statement::Loop { body, finite, unroll });
             Err(Stop::Diverged)
-        })
-    }
-
-    pub(super) fn count(
-        &mut self,
-        label: syntax::Label,
-        pattern: &Pattern,
-        range: [&Expr; 2],
-        body: &Expr,
-        unroll: bool,
-    ) -> Flow<Operand> {
-        let (start, end) = (self.value(range[0])?, self.value(range[1])?);
-        let ty = self.type_of(&start);
-        let Some(scalar) = ty.scalar() else { return self.unsupported(format!("a loop counts in `{ty}`")) };
-        self.exitable(&Type::unit(), |this, done| {
-            let pass = |this: &mut Self, counter| {
-                let counter = this.hold(counter);
-                this.bind(pattern, counter)?;
-                this.iteration(label, done, body)
-            };
-            if let (true, Some(start), Some(end)) = (unroll, start.as_integer(), end.as_integer()) {
-                for counter in start..end {
-                    this.check_size()?;
-                    pass(this, Operand::integer(scalar, counter))?;
-                }
-                return Ok(unit());
-            }
-            let counter = this.variable(ty, false);
-            let (body, _) = this.scope(|this| reached(pass(this, Operand::Variable(counter))))?;
-            this.body.push(Statement::Count { counter, start, end, body, unroll });
-            Ok(unit())
         })
     }
 }

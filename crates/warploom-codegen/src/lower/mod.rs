@@ -4,6 +4,7 @@ mod builtin;
 mod call;
 mod constant;
 mod control;
+mod count;
 mod expression;
 mod operator;
 mod pattern;
@@ -157,11 +158,13 @@ fn lower(tree: fn() -> Function, team: team::Team) -> Result<Program, Error> {
         Err(Stop::Diverged) => {}
         Err(Stop::Failed(error)) => return Err(*error),
     }
-    let Lowering { variables, tables, sites, mut body, team, differs_on_cpu, .. } = lowering;
+    let Lowering { mut variables, tables, sites, mut body, team, differs_on_cpu, .. } = lowering;
     if team.reads_between_phases && !knew_of_reads {
         return lower(tree, team);
     }
     ir::prune(&mut body, &mut vec![false; variables.len()]);
+    crate::separate::separate_arrays(&mut body, &mut variables);
+    team::check_shared(&name, &body, &variables)?;
     let parameter = |v: &Variable| Parameter { name: v.name.as_deref().unwrap_or("argument").into(), ty: v.ty.clone() };
     let parameters = variables[..count].iter().map(parameter).collect();
     Ok(Program {

@@ -4,7 +4,7 @@ use warploom_syntax::Expr;
 
 use super::{Blame, Flow, Lowering};
 use crate::ir::{Operand, Place, Statement, Value};
-use crate::{Constant, Type};
+use crate::{Constant, StructKind, Type};
 
 /// A place and the type of what it holds.
 #[derive(Clone)]
@@ -96,8 +96,15 @@ impl Lowering {
     }
 
     /// A new mutable variable that starts as `value`.
+    ///
+    /// A closure that only borrows never changes. Left as it is, its calls see through to the variables that it means.
     pub(super) fn hold_mutable(&mut self, value: Operand) -> Typed {
         let ty = self.type_of(&value);
+        if let Type::Struct(structure) = &ty
+            && matches!(structure.kind, StructKind::Closure(id) if !self.closures[id].1.moves)
+        {
+            return self.hold(value);
+        }
         let id = self.variable(ty.clone(), true);
         self.body.push(Statement::Let(id, Value::Copy(value)));
         Typed { place: Place::Variable(id), ty }
@@ -163,7 +170,10 @@ impl Lowering {
     pub(super) fn write(&mut self, target: Typed, value: Operand) {
         if !target.ty.is_empty() {
             let target = self.make_mutable(target);
-            self.body.push(Statement::Assign(target.place, value));
+            // What is still frozen is such a closure, whose type has only the one value.
+            if !self.is_frozen(&target.place) {
+                self.body.push(Statement::Assign(target.place, value));
+            }
         }
     }
 

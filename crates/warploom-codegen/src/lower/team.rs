@@ -2,8 +2,10 @@
 //!
 //! Between phases every thread of a team runs the same code on the same values, so only a phase may tell them apart.
 
+use std::collections::HashSet;
+
 use super::{Blame, Error, Flow, Lowering, Stop, unit};
-use crate::ir::{Label, Operand, Statement, Value};
+use crate::ir::{self, Label, Operand, Statement, Value, Variable};
 use crate::{Binary, Builtin, Scalar, Type};
 
 /// What is known about a team while its kernel is lowered.
@@ -28,6 +30,33 @@ impl Team {
 
     fn is_between_phases(&self) -> bool {
         self.present && self.open_phases == 0
+    }
+}
+
+/// What a GPU's block has for the values that its team hands round, beside its skeleton's.
+const HANDED_BYTES: usize = 40 << 10;
+/// The most waves of a block, each of which has a slot for a value that is folded.
+const WAVES: usize = 32;
+
+/// Refuses a function whose folds and broadcasts need more shared variables than a block can have.
+pub(super) fn check_shared(function: &str, body: &[Statement], variables: &[Variable]) -> Result<(), Error> {
+    let mut slots = HashSet::new();
+    ir::walk(body, &mut |statement| {
+        if let Statement::Let(id, Value::Intrinsic { name: name @ ("slots_like" | "slot_like"), .. }) = statement {
+            slots.extend(variables[*id].ty.target().map(|ty| (ty, if *name == "slots_like" { WAVES } else { 1 })));
+        }
+    });
+    let bytes = |(ty, count): &(&Type, usize)| ty.layout().map_or(0, |layout| layout.size * count);
+    let total: usize = slots.iter().map(bytes).sum();
+    match slots.iter().max_by_key(|slot| bytes(slot)) {
+        Some((largest, _)) if total > HANDED_BYTES => Err(Error::Unsupported {
+            function: function.into(),
+            reason: format!(
+                "the values that its team folds or hands to all threads take {total} bytes of shared memory, and \
+                 {HANDED_BYTES} is the most; keep `{largest}` in a tile instead"
+            ),
+        }),
+        _ => Ok(()),
     }
 }
 

@@ -47,6 +47,8 @@ pub mod hint {
     pub const WORDS: u8 = 4;
     /// Each is so but for its first and its last element.
     pub const INNER_WORDS: u8 = 16;
+    /// Each element, which is too large to be in a pack, is aligned to 16 bytes.
+    pub const ALIGNED: u8 = 8;
 }
 
 /// A parameter of a kernel, or a field of one.

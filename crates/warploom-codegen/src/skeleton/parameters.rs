@@ -125,7 +125,8 @@ impl Parameters {
                     }
                 };
                 if !is_staged {
-                    return Some(find);
+                    let aligned = locate.is_none() && hint & hint::ALIGNED != 0;
+                    return Some(if aligned { format!("{find} {target} = wl::well_aligned({target});") } else { find });
                 }
                 let (fit, stride) = match locate {
                     Some(_) => ("LOOSE", "0".into()),

@@ -17,6 +17,8 @@ pub(crate) mod hint {
     pub const PROVEN: u8 = 8;
     /// A CPU computes its rows in a buffer. From a binding, that it could.
     pub const STAGED: u8 = 16;
+    /// Each element of a whole array is aligned to 16 bytes. Only rows are staged, so the two share a bit.
+    pub const ALIGNED: u8 = STAGED;
     /// The results of a graph's nodes travel by mail.
     pub const MAILED: u8 = 32;
     /// Each block of a GPU adds to copies of its own.
@@ -30,6 +32,13 @@ pub(crate) mod hint {
     pub fn narrow_if(span: usize) -> u8 {
         if span <= i32::MAX as usize { NARROW } else { 0 }
     }
+}
+
+/// Tells a GPU's compiler that a pointer is a multiple of 16.
+#[device(intrinsic)]
+#[inline(always)]
+fn well_aligned<T>(pointer: *mut T) -> *mut T {
+    pointer
 }
 
 /// Strided elements as device code sees them.
@@ -70,7 +79,8 @@ impl<T: Element, const N: usize> Cells<T, N> {
         let cells = Self::new(array.pointer(), array.shape(), array.strides());
         arguments.reach(array.usage(writes));
         let offset = arguments.push(wrap(cells));
-        arguments.finish(offset, cells.hint(), Role::Whole(N));
+        let aligned = (size_of::<T>() | cells.pointer.addr()).is_multiple_of(16);
+        arguments.finish(offset, cells.hint() | if aligned { hint::ALIGNED } else { 0 }, Role::Whole(N));
     }
 }
 
@@ -87,7 +97,9 @@ impl<T: Element, const N: usize> Cells<T, N> {
             }
         }
         let (checked, narrow) = (hint & hint::PROVEN == 0, hint & hint::NARROW != 0);
-        Self { pointer: self.pointer, shape: self.shape, strides, checked, narrow }
+        let aligned = const { size_of::<T>().is_multiple_of(16) } && hint & hint::ALIGNED != 0;
+        let pointer = if aligned { well_aligned(self.pointer) } else { self.pointer };
+        Self { pointer, shape: self.shape, strides, checked, narrow }
     }
 
     #[inline(always)]

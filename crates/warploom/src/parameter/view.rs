@@ -63,9 +63,9 @@ unsafe impl<T: Element> Locate for RawSlice<T> {
     type Value = &'static [T];
 
     #[inline(always)]
-    unsafe fn locate(self, _point: Point, _hint: u8) -> &'static [T] {
+    unsafe fn locate(self, _point: Point, hint: u8) -> &'static [T] {
         // SAFETY: the binding made sure that the elements are contiguous.
-        unsafe { std::slice::from_raw_parts(self.cells.pointer as *const T, self.cells.shape[0]) }
+        unsafe { std::slice::from_raw_parts(self.cells.specialised(hint).pointer as *const T, self.cells.shape[0]) }
     }
 }
 

@@ -103,6 +103,19 @@ pub fn wave_slots<T: Element>() -> *mut T {
 
 #[device(intrinsic)]
 #[inline(always)]
+fn slot_like<T: Element>(like: *mut T) -> *mut T {
+    like
+}
+
+/// A GPU's room for one value. Every use with one type gives the same memory.
+#[device]
+#[inline(always)]
+pub fn team_slot<T: Element>() -> *mut T {
+    slot_like(scratch() as *mut T)
+}
+
+#[device(intrinsic)]
+#[inline(always)]
 pub fn barrier() {}
 
 #[device(intrinsic)]

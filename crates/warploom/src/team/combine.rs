@@ -4,7 +4,7 @@
 //! use, so a barrier must come before the next.
 
 use super::Thread;
-use super::builtin::wave_slots;
+use super::builtin::{team_slot, wave_slots};
 use crate::lang::{Element, on_gpu};
 use crate::{Reducer, device};
 
@@ -144,7 +144,7 @@ impl Thread<'_> {
         if !on_gpu() {
             return value.unwrap();
         }
-        let slot = wave_slots::<T>();
+        let slot = team_slot::<T>();
         // SAFETY: one thread writes the slot, and all read it after the barrier.
         unsafe {
             if let Some(value) = value {

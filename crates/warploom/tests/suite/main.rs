@@ -7,6 +7,7 @@ mod boxes;
 mod caching;
 mod examples;
 mod faults;
+mod generated;
 mod graphs;
 mod launches;
 #[cfg(feature = "ndarray")]

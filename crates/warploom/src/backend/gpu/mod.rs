@@ -221,6 +221,10 @@ fn is_narrow(call: &Call<'_, '_>) -> bool {
 fn specialise(call: &mut Call<'_, '_>, leaf: usize, head: usize, key: &mut Key) {
     let operand = call.arguments.operands[leaf];
     let hint = match (element(call, leaf), &call.instance.leaves[leaf].kind) {
+        (Some((bytes @ 17.., stride)), _) => {
+            let aligned = (bytes | call.arguments.follow(leaf).pointer.addr()).is_multiple_of(16);
+            u8::from(stride == 1) * hint::UNIT + u8::from(aligned) * hint::ALIGNED
+        }
         (Some((bytes, 1)), _) => {
             let (pack, address) = (bytes * key.mapping.width, address_at(call, leaf, bytes, head));
             match pack {

@@ -30,7 +30,7 @@ fn span(start: usize, end: usize, len: usize) -> Range<usize> {
 
 /// Indexing by `$index`, which `$check` turns into a position or range that fits.
 macro_rules! indexing {
-    ($($index:ty => $output:ty: |$at:pat_param, $len:ident| $check:expr, |$slice:ident, $fits:ident| $reach:expr;)*) => {$(
+    ($($index:ty => $output:ty: |$at:pat_param, $len:ident| $check:expr, |$slice:ident, $fits:ident| $shared:expr, $mutable:expr;)*) => {$(
         impl<T> Index<At<$index>> for [T] {
             type Output = $output;
 
@@ -58,7 +58,7 @@ macro_rules! indexing {
                 let ($slice, $len) = (self, self.len());
                 let $fits = $check;
                 // SAFETY: it was just checked.
-                unsafe { $reach }
+                unsafe { $shared }
             }
         }
 
@@ -69,20 +69,21 @@ macro_rules! indexing {
                 let $len = self.len();
                 let ($slice, $fits) = (self, $check);
                 // SAFETY: it was just checked.
-                unsafe { $reach }
+                unsafe { $mutable }
             }
         }
     )*};
     ($($index:ty: |$at:pat_param, $len:ident| $start:expr, $end:expr;)*) => {
         indexing! {$(
             $index => [T]: |$at, $len| span($start, $end, $len),
-                |slice, fits| std::slice::from_raw_parts_mut(slice.as_ptr().cast_mut().add(fits.start), fits.end - fits.start);
+                |slice, fits| std::slice::from_raw_parts(slice.as_ptr().add(fits.start), fits.end - fits.start),
+                std::slice::from_raw_parts_mut(slice.as_mut_ptr().add(fits.start), fits.end - fits.start);
         )*}
     };
 }
 
 indexing! {
-    usize => T: |index, len| position(index, len), |slice, fits| &mut *slice.as_ptr().cast_mut().add(fits);
+    usize => T: |index, len| position(index, len), |slice, fits| &*slice.as_ptr().add(fits), &mut *slice.as_mut_ptr().add(fits);
 }
 
 indexing! {

@@ -213,6 +213,10 @@ pub trait Integer:
     #[inline(always)]
     #[track_caller]
     fn rem_euclid(self, divisor: Self) -> Self {
+        // Most indices that might wrap round a periodic edge do not, and a division is slow.
+        if !self.is_negative() & (self < divisor) {
+            return self;
+        }
         let remainder = self % divisor;
         if remainder.is_negative() { remainder.wrapping_add(divisor.abs()) } else { remainder }
     }

@@ -89,7 +89,19 @@ fn tile_without_team(out: &mut u32, stage: Tile<u32>) {
     *out = stage[0] + 1;
 }
 
+#[kernel]
+fn hand_round<const N: usize>(#[index] mut team: Team) -> u32 {
+    let table = team.once(|| -> [u32; N] { std::array::from_fn(|at| at as u32) });
+    table[N - 1 - team.index()]
+}
+
 on_every_device! {
+    fn kilobytes_reach_all_threads_and_too_many_are_refused(stream: &Stream) -> Result<()> {
+        assert_eq!(hand_round::<1000>().over(2).team_size(64).reduce(Sum, stream)?.get()?, 999 + 998);
+        assert_fails(hand_round::<20_000>().over(2).reduce(Sum, stream), &["80000 bytes", "`[u32; 20000]` in a tile"]);
+        Ok(())
+    }
+
     fn a_fault_anywhere_ends_the_team_and_leaves_the_device_usable(stream: &Stream) -> Result<()> {
         let x = Array::from_slice(&[1], stream)?;
         for place in 0..6 {
