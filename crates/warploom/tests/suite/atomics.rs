@@ -128,7 +128,7 @@ on_every_device! {
 
     fn accumulators_add_to_what_is_there(stream: &Stream) -> Result<()> {
         let many = if is_emulated(stream) { 30_000 } else { 3_000_001 };
-        for (count, bins) in [(many, 200), (many, 1), (many, 3001), (1000, 100_000), (3, 200), (0, 5)] {
+        for (count, bins) in [(many, 200), (many, 1), (many, 3001), (1000, 100_000), (9000, 19_000), (3, 200), (0, 5)] {
             check_tally(count, bins, 3u32, stream)?;
         }
         check_tally(many, 3, c64::new(0.5, -2.0), stream)

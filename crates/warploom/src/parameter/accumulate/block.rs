@@ -151,6 +151,6 @@ unsafe impl<T: Summand, const N: usize> Locate for Target<T, N> {
             cells = Cells { narrow: true, checked: cells.checked, ..self.copy_at(own, copies) };
         }
         let cache = if hint & hint::CACHED != 0 { Some(Cache::at(self.placement)) } else { None };
-        Accumulate { cells, alone: false, cache, borrow: PhantomData }
+        Accumulate { cells, recent: None, cache, borrow: PhantomData }
     }
 }

@@ -2,6 +2,7 @@
 
 mod block;
 mod piece;
+mod recent;
 
 use std::marker::PhantomData;
 use std::mem::offset_of;
@@ -9,6 +10,7 @@ use std::mem::offset_of;
 use block::Cache;
 pub(crate) use block::{CACHE_SLOTS, Placement};
 use piece::Piece;
+use recent::{Recent, add_later};
 
 use super::cells::view_methods;
 use super::position::{packed_strides, unravel};
@@ -41,8 +43,8 @@ use crate::{ArrayViewMut, device};
 #[derive(Clone, Copy)]
 pub struct Accumulate<'a, T, const N: usize = 1> {
     cells: Cells<T, N>,
-    /// Whether no other thread has these cells.
-    alone: bool,
+    /// What a CPU's thread has in place of a copy. Without it, no other thread has these cells.
+    recent: Option<Recent<T>>,
     /// What a GPU's block has in place of a copy of a large array.
     cache: Option<Cache<T>>,
     borrow: PhantomData<&'a T>,
@@ -60,10 +62,16 @@ impl<T: Summand, const N: usize> Accumulate<'_, T, N> {
         let address = self.cells.address(index.coordinates());
         // SAFETY: the address is an element's, and every access to it is atomic or by this thread.
         unsafe {
-            match self.cache {
-                _ if !on_gpu() && self.alone => *address = (*address).plus(value),
-                Some(cache) if on_gpu() => cache.add(address, value),
-                _ => T::add_to(address, value),
+            if on_gpu() {
+                match self.cache {
+                    Some(cache) => cache.add(address, value),
+                    None => T::add_to(address, value),
+                }
+            } else {
+                match self.recent {
+                    Some(recent) => add_later(recent, address, value),
+                    None => *address = (*address).plus(value),
+                }
             }
         }
     }

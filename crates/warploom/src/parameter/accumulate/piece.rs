@@ -6,6 +6,7 @@ use std::sync::{Mutex, MutexGuard};
 
 use warploom_codegen::skeleton::{Leaf, LeafKind, Path};
 
+use super::recent::{Recent, Slot, slot_count};
 use super::{Accumulate, Target};
 use crate::Result;
 use crate::atomic::Summand;
@@ -21,32 +22,35 @@ const ALWAYS_COPIED: usize = 4096;
 /// Tries for a turn to merge, before the thread sleeps.
 const SPINS: usize = 512;
 
-/// What one piece of a CPU's launch adds to. Its copy, if it has one, is merged when the piece ends.
+/// What one piece of a CPU's launch adds to. What it has kept to itself is merged when the piece ends.
 pub(super) struct Piece<T: Summand, const N: usize> {
     value: Accumulate<'static, T, N>,
-    _copy: Option<PrivateCopy<T, N>>,
+    _memory: Private<T, N>,
 }
 
-/// A [`Header`] in leased memory, followed by the sums.
+/// A [`Header`] in leased memory, followed by a copy's sums or by slots for recent ones.
 ///
 /// Dropping it reads only this pointer. If the address of any part of a [`Piece`] reached a function, the whole piece
 /// would stay in memory, and the loop would read it again after each addition.
-struct PrivateCopy<T: Summand, const N: usize>(NonNull<Header<T, N>>);
+struct Private<T: Summand, const N: usize>(NonNull<Header<T, N>>);
 
 #[repr(align(64))]
 struct Header<T, const N: usize> {
     target: Target<T, N>,
+    /// How many slots follow; none if it is a copy.
+    slots: usize,
     _memory: Lease,
 }
 
-impl<T: Summand, const N: usize> PrivateCopy<T, N> {
-    fn new(target: Target<T, N>) -> Self {
-        let mut memory = Lease::new(size_of::<Header<T, N>>() + target.cells.len() * size_of::<T>());
-        // SAFETY: the memory is aligned and has room for both, and zero bytes are the number zero.
+impl<T: Summand, const N: usize> Private<T, N> {
+    fn new(target: Target<T, N>, slots: usize) -> Self {
+        let bytes = if slots == 0 { target.cells.len() * size_of::<T>() } else { slots * size_of::<Slot<T>>() };
+        let mut memory = Lease::new(size_of::<Header<T, N>>() + bytes);
+        // SAFETY: the memory is aligned and has room for both, and zero bytes are the number zero or an empty slot.
         unsafe {
             let header = NonNull::new_unchecked(memory.start::<Header<T, N>>());
-            header.write(Header { target, _memory: memory });
-            Self::sums(header).write_bytes(0, target.cells.len());
+            header.write(Header { target, slots, _memory: memory });
+            Self::sums(header).cast::<u8>().write_bytes(0, bytes);
             Self(header)
         }
     }
@@ -58,12 +62,16 @@ impl<T: Summand, const N: usize> PrivateCopy<T, N> {
 
     /// # Safety
     ///
-    /// The header is a copy's that is being dropped, within its launch.
+    /// The header's memory is being dropped, within its launch.
     #[inline(never)]
     unsafe fn merge(header: NonNull<Header<T, N>>) {
-        // SAFETY: the header is read once, and keeps the sums alive. They are as many as the array's elements.
+        // SAFETY: the header is read once, and keeps what follows alive. A copy is as long as the array.
         unsafe {
-            let Header { target, _memory } = header.read();
+            let Header { target, slots, _memory } = header.read();
+            if slots > 0 {
+                let slots = std::slice::from_raw_parts(Self::sums(header).cast::<Slot<T>>(), slots);
+                return slots.iter().for_each(|slot| slot.flush());
+            }
             let sums = std::slice::from_raw_parts(Self::sums(header), target.cells.len()).iter().enumerate();
             if sums.len() > ALWAYS_COPIED {
                 return sums.for_each(|(number, &sum)| target.merge(number, sum));
@@ -91,7 +99,7 @@ fn take_turn() -> MutexGuard<'static, ()> {
     lock(&MERGING)
 }
 
-impl<T: Summand, const N: usize> Drop for PrivateCopy<T, N> {
+impl<T: Summand, const N: usize> Drop for Private<T, N> {
     #[inline(always)]
     fn drop(&mut self) {
         // SAFETY: a piece ends before its launch does.
@@ -119,12 +127,16 @@ unsafe impl<T: Summand, const N: usize> Parameter for Piece<T, N> {
         // SAFETY: this is what `bind` wrote.
         let mut target = unsafe { cursor.next::<Target<T, N>>() };
         target.cells = target.cells.specialised(mode.hint);
-        let (mut cells, mut copy) = (target.cells, None);
-        if target.cells.len() <= ALWAYS_COPIED.max(2 * mode.points) {
-            let made = PrivateCopy::new(target);
-            (cells, copy) = (target.copy_at(PrivateCopy::sums(made.0), 1), Some(made));
-        }
-        Self { value: Accumulate { cells, alone: copy.is_some(), cache: None, borrow: PhantomData }, _copy: copy }
+        let is_copied = target.cells.len() <= ALWAYS_COPIED.max(2 * mode.points);
+        let count = if is_copied { 0 } else { slot_count(mode.points) };
+        let memory = Private::new(target, count);
+        let sums = Private::sums(memory.0);
+        let (cells, recent) = if is_copied {
+            (target.copy_at(sums, 1), None)
+        } else {
+            (target.cells, Some(Recent { slots: sums.cast(), count }))
+        };
+        Self { value: Accumulate { cells, recent, cache: None, borrow: PhantomData }, _memory: memory }
     }
 
     #[inline(always)]
