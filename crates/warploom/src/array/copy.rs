@@ -2,7 +2,7 @@
 
 use warploom_driver::{Address, Command};
 
-use super::{Array, ArrayBase, ArrayView, ArrayViewMut, Exclusive, Order, Storage, StorageMut, layout};
+use super::{Array, ArrayBase, ArrayView, ArrayViewMut, Exclusive, Order, Scalar, Storage, StorageMut, layout};
 use crate::error::refuse;
 use crate::lang::Element;
 use crate::stream::Effects;
@@ -18,6 +18,8 @@ fn copy<T: Element>(to: &mut T, from: &T) {
     *to = *from;
 }
 
+/// A larger value is uploaded to be copied from, since a kernel's arguments have little room.
+const PASSED_BYTES: usize = 1024;
 /// Up to this size, one `memcpy` beats waking other threads.
 const SERIAL_COPY_BYTES: usize = 1 << 20;
 
@@ -76,11 +78,17 @@ impl<T: Element, const N: usize, S: Storage> ArrayBase<T, N, S> {
 impl<T: Element, const N: usize, S: StorageMut> ArrayBase<T, N, S> {
     /// Sets every element.
     pub fn fill(&mut self, value: T, stream: &Stream) -> Result<()> {
+        if const { size_of::<T>() > PASSED_BYTES } {
+            return copy(self, &Scalar::new(value, stream)?).run(stream);
+        }
         fill(self, value).run(stream)
     }
 
     /// A fill that runs even after a fault, so that it never leaves memory uninitialised.
     pub(super) fn initialize(&mut self, value: T, stream: &Stream) -> Result<()> {
+        if const { size_of::<T>() > PASSED_BYTES } {
+            return copy(self, &Scalar::new(value, stream)?).unconditional().run(stream);
+        }
         fill(self, value).unconditional().run(stream)
     }
 

@@ -75,6 +75,14 @@ on_every_device! {
         Ok(())
     }
 
+    fn elements_of_kilobytes_can_be_zeroed_and_filled(stream: &Stream) -> Result<()> {
+        let page: [u32; 1500] = std::array::from_fn(|at| at as u32);
+        let (filled, mut zeros) = (Array::filled([2, 2], page, stream)?, Array::zeros(3, stream)?);
+        zeros.slice_mut(1..)?.fill(page, stream)?;
+        assert!(filled.to_vec(stream)? == [page; 4] && zeros.to_vec(stream)? == [[0; 1500], page, page]);
+        Ok(())
+    }
+
     fn running_out_of_memory_is_an_error_and_the_device_lives(stream: &Stream) -> Result<()> {
         for length in [1 << 50, usize::MAX / 2] {
             assert!(matches!(Array::<f64>::zeros(length, stream), Err(Error::OutOfMemory { .. })));
