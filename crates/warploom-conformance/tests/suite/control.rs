@@ -94,3 +94,50 @@ agree! { evaluation_order:
         [arguments, operands, pair.low * 100 + pair.high, cells, skipped as i32, c, a, b]
     }
 }
+
+agree! { counted_loops:
+    fn run(s: Sample) -> [i64; 8] {
+        let mut out = [0; 8];
+        for k in (s.k..3).rev() { out[0] = out[0] * 3 + k as i64; }
+        for k in (-100i8..s.first.1).rev() { out[1] = out[1] * 3 + k as i64; }
+        for k in -1..=1 { out[2] = out[2] * 5 + k; }
+        'rows: for i in (0..=3).rev() {
+            for j in i..4 {
+                if i + j == s.n { continue 'rows; }
+                if i * j > s.n + 4 { break 'rows; }
+                out[4 + j] = out[4 + j] * 2 + out[i] + 1;
+            }
+        }
+        let mut grid = [[1, 2, 3], [4, 5, 6]];
+        grid[s.n % 2][s.n % 3] += grid[s.n / 5][2];
+        for i in 0..3 {
+            if i == 2 { return out; }
+            out[3] = out[3] * 100 + grid[i][0] + grid[i][1] * grid[i][2];
+        }
+        [0; 8]
+    }
+}
+
+mod generic_loops {
+    use warploom::prelude::*;
+
+    #[kernel]
+    fn digits<T: Integer>(out: &mut T, start: T, end: T) {
+        for i in start..end {
+            *out = *out * end + i;
+        }
+        for i in (start..end).rev() {
+            *out = *out * end + i;
+        }
+    }
+
+    warploom_testkit::on_every_device! {
+        fn count_in_any_integer(stream: &Stream) -> warploom::Result<()> {
+            let (mut wide, mut narrow) = (Array::zeros(1, stream)?, Array::zeros(1, stream)?);
+            digits(&mut wide, 7u64, 10).run(stream)?;
+            digits(&mut narrow, -1i8, 2).run(stream)?;
+            assert_eq!((wide.to_vec(stream)?, narrow.to_vec(stream)?), (vec![789_987], vec![-32 + 8 + 4 - 1]));
+            Ok(())
+        }
+    }
+}

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Expr as Syn, ExprPath, Ident, Pat, PathSegment, Result};
+use syn::{Expr as Syn, ExprPath, Ident, Pat, Result};
 use warploom_syntax::{Closure, Expr, Local};
 
 use super::expression::{Access, bare, refuse};
@@ -35,6 +35,26 @@ fn is_closure(expr: &Syn) -> bool {
 /// The span of a piece of code's first token, which is where rustc says that a call is.
 fn start(code: &impl ToTokens) -> Span {
     code.to_token_stream().into_iter().next().map_or(Span::call_site(), |token| token.span())
+}
+
+/// The twin of the function at `path`. An unmarked free function has none, and gets an error that says so.
+fn twin_of(mut path: ExprPath, is_ours: bool, span: Span) -> TokenStream {
+    let associated = is_associated(&path);
+    let last = path.path.segments.last_mut().expect("a path has a segment");
+    if associated {
+        last.ident = twin_name(&last.ident);
+        return path.to_token_stream();
+    }
+    let (arguments, twin) = (std::mem::take(&mut last.arguments), Ident::new("on_device", last.ident.span()));
+    if is_ours {
+        return quote_spanned!(span=> #path::#twin #arguments);
+    }
+    let hidden = hidden(span);
+    quote_spanned!(span=> ({
+        #[allow(unused_imports)]
+        use {#hidden::unmarked::*, #path as __Callee};
+        __Callee::#twin #arguments
+    }))
 }
 
 /// Turns a call of a twin into the function's result. A method, unlike a function, leaves that free to be coerced.
@@ -99,14 +119,7 @@ impl Recorder {
         }
 
         inline_closures(&mut call.args);
-        let mut twin = path.clone();
-        let segment = twin.path.segments.last_mut().expect("a path has a segment");
-        if is_associated(&path) {
-            segment.ident = twin_name(last);
-        } else {
-            let arguments = std::mem::take(&mut segment.arguments);
-            twin.path.segments.push(PathSegment { ident: Ident::new("on_device", last.span()), arguments });
-        }
+        let twin = twin_of(path.clone(), is_ours, span);
         let (slot, callee) = self.item("callee", span);
         // A plain function can hide a glob import of a marked one but not its twin, so the two are compared. That
         // needs the arguments twice, and a closure is typed only where it is written.
@@ -123,7 +136,7 @@ impl Recorder {
             let plain = quote_spanned!(span=> #hidden::tie(#function, #path)(#(#uses),*));
             (quote_spanned!(span=> ({ #(#bindings)* #twin(#(#uses),*).beside(#plain).through(#slot) })), Some(named))
         };
-        *call.func = Syn::Path(twin);
+        *call.func = Syn::Verbatim(twin);
         unwrap_twin(expr, span);
         Ok((typed, Expr::Call { callee, named, arguments, at: position(span) }))
     }

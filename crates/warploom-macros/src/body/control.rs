@@ -147,13 +147,16 @@ impl Recorder {
             unreachable!("other loops are desugared")
         };
         let ((first, start), (last, end)) = (self.boxed(start)?, self.boxed(end)?);
+        let (span, hidden) = (count.for_token.span, hidden(count.for_token.span));
         let (name, unroll, mut pattern) = (count.label.as_ref(), take_flag(&mut count.attrs, "unroll"), Pattern::Wild);
         let (label, (typed, body)) = self.breakable(name, true, |this| {
             let names;
             (names, pattern) = this.pattern(&count.pat, false)?;
             let (typed, body) = this.block(&mut count.body, None)?;
-            Ok((quote_spanned!(count.for_token.span=> #name for #names in (#first)..(#last) #typed), body))
+            Ok((quote_spanned!(span=> #name for #names in #hidden::counting((#first)..(#last)) #typed), body))
         })?;
+        let range = &count.expr;
+        *count.expr = Syn::Verbatim(quote_spanned!(span=> #hidden::counting(#range)));
         Ok((typed, Expr::Count { label, pattern, start, end, body: Box::new(body), unroll }))
     }
 

@@ -87,6 +87,11 @@ impl VisitMut for Desugar {
             }
             return;
         }
+        if let Expr::ForLoop(repeat) = expr
+            && let Some(counted) = count(repeat)
+        {
+            *expr = counted;
+        }
         visit_mut::visit_expr_mut(self, expr);
         if let Some(simpler) = simplify(expr) {
             *expr = simpler;
@@ -142,6 +147,38 @@ fn simplify(expr: &mut Expr) -> Option<Expr> {
         }
         _ => None,
     }
+}
+
+/// Makes plain counted loops of `(a..b).rev()` and of `a..=2`, so that the translator can unroll them.
+fn count(repeat: &syn::ExprForLoop) -> Option<Expr> {
+    let syn::ExprForLoop { attrs, label, for_token, pat, expr, body, .. } = repeat;
+    let (range, reversed) = match bare(expr) {
+        Expr::MethodCall(call) if call.method == "rev" && call.args.is_empty() => (bare(&call.receiver), true),
+        other => (other, false),
+    };
+    let Expr::Range(syn::ExprRange { start: Some(start), limits, end: Some(end), .. }) = range else { return None };
+    let (span, hidden) = (for_token.span, hidden(for_token.span));
+    let end = match (limits, bare(end)) {
+        // Every integer type has the next number.
+        (RangeLimits::Closed(_), Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(last), .. })) => {
+            let next = last.base10_parse::<i8>().ok()?.checked_add(1)?;
+            syn::LitInt::new(&format!("{next}{}", last.suffix()), last.span()).to_token_stream()
+        }
+        (RangeLimits::HalfOpen(_), _) if reversed => end.to_token_stream(),
+        _ => return None,
+    };
+    if !reversed {
+        return Some(parse_quote_spanned!(span=> #(#attrs)* #label for #pat in #start..#end #body));
+    }
+    let [low, high, counter] = ["low", "high", "counter"].map(|name| temporary(name, span));
+    Some(parse_quote_spanned! {span=> match (#start, #end) {
+        (#low, #high) => {
+            #(#attrs)* #label for #counter in #low..#high {
+                let #pat = #hidden::mirrored(#counter, #low, #high);
+                #body
+            }
+        }
+    }})
 }
 
 fn for_loop(repeat: &mut syn::ExprForLoop) -> Option<Expr> {

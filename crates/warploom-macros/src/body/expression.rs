@@ -6,6 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Error, Expr as Syn, Lit, Result, UnOp};
 use warploom_syntax::{Expr, Item, Number};
 
+use super::operator::Index;
 use super::{Recorded, Recorder, position, this};
 use crate::device::hidden;
 
@@ -91,6 +92,18 @@ impl Recorder {
 
     /// Records any expression.
     pub(super) fn place(&mut self, expr: &mut Syn, access: Access) -> Result<Recorded> {
+        self.at(self.index.within(expr), |this| this.any(expr, access))
+    }
+
+    /// Runs `read` for code that stands at `index`.
+    fn at<T>(&mut self, index: Index, read: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.index, index);
+        let result = read(self);
+        self.index = outer;
+        result
+    }
+
+    fn any(&mut self, expr: &mut Syn, access: Access) -> Result<Recorded> {
         if let Some(value) = number(expr) {
             let (typed, ty) = self.typed(expr.to_token_stream(), expr.span());
             return Ok((typed, Expr::Number { value, ty }));
@@ -183,7 +196,8 @@ impl Recorder {
 
     fn index(&mut self, element: &mut syn::ExprIndex, access: Access) -> Result<Recorded> {
         let subject = element.expr.to_token_stream().to_string().replace(' ', "");
-        let ((array, base), (at, index)) = (self.place(&mut element.expr, access)?, self.boxed(&mut element.index)?);
+        let (array, base) = self.place(&mut element.expr, access)?;
+        let (at, index) = self.at(Index::of(&element.index), |this| this.boxed(&mut element.index))?;
         let (span, writes) = (element.bracket_token.span.join(), access == Access::Write);
         let ((slot, callee), hidden, inner) = (self.item("callee", span), hidden(span), &element.index);
         *element.index = Syn::Verbatim(quote_spanned!(span=> #hidden::At(#inner)));

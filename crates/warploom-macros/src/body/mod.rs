@@ -60,6 +60,9 @@ struct Recorder {
     labels: Label,
     /// Statements that the typed copy needs before the current one: patterns cannot hold their own slots.
     pending: Vec<TokenStream>,
+    /// Whether an operand might be an `f16` or `bf16`.
+    halves: bool,
+    index: operator::Index,
 }
 
 /// Rewrites `block` for the CPU, and returns an expression that describes it.
@@ -68,6 +71,7 @@ pub(crate) fn record(
     block: &mut Block,
     slots: &Slots,
     blames_caller: bool,
+    halves: bool,
 ) -> Result<TokenStream> {
     desugar::block(block)?;
     let hidden = hidden(Span::call_site());
@@ -81,6 +85,8 @@ pub(crate) fn record(
         breakables: Vec::new(),
         labels: 0,
         pending: Vec::new(),
+        halves,
+        index: operator::Index::Outside,
     };
     // The typed copy's closures are not the function's, so neither is a result that hides one.
     if is_opaque(&signature.output) {
@@ -125,6 +131,12 @@ pub(crate) fn record(
 /// Whether a function's result holds an `impl Trait`.
 pub(crate) fn is_opaque(result: &syn::ReturnType) -> bool {
     mentions(result.to_token_stream(), &Ident::new("impl", Span::call_site()))
+}
+
+/// Whether an item names `f16` or `bf16`, or a trait that they have. A type that it misses only runs more slowly.
+pub(crate) fn may_have_halves(item: &impl ToTokens) -> bool {
+    let (item, names) = (item.to_token_stream(), ["f16", "bf16", "Number", "Ordered", "Field", "Real"]);
+    names.iter().any(|name| mentions(item.clone(), &Ident::new(name, Span::call_site())))
 }
 
 /// What stands for `self` in the typed copy.

@@ -1,11 +1,12 @@
 //! Records operators. They stay operators in both copies, so that rustc infers what it would without the macro.
 
+use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr as Syn, Ident, Result, UnOp};
 use warploom_syntax::{Binary, Expr, Unary};
 
-use super::expression::{Access, refuse};
+use super::expression::{Access, bare, number, refuse};
 use super::{Recorded, Recorder, position, temporary};
 use crate::device::hidden;
 
@@ -84,18 +85,87 @@ impl Recorder {
             let typed = quote_spanned!(span=> #hidden::left(#slot, #first) #token #hidden::right(#slot, #second));
             (typed, Expr::Binary { operator, callee, left: left_tree, right: right_tree, at })
         };
-        if matches!(operator, Binary::Div | Binary::Rem) {
-            let (a, b) = (temporary("dividend", span), temporary("divisor", span));
-            let name = Ident::new(&method.split('_').map(capitalise).collect::<String>(), span);
-            let check = quote_spanned!(span=> ::warploom::lang::ops::#name::check_divisor);
-            let checked = if updates {
-                quote_spanned!(span=> match (#right, &mut #left) { (#b, #a) => { #check(&*#a, &#b); *#a #token #b } })
-            } else {
-                quote_spanned!(span=> match (#left, #right) { (#a, #b) => { #check(&#a, &#b); #a #token #b } })
-            };
-            *expr = Syn::Verbatim(quote_spanned!(span=> #hidden::pass(#checked)));
+        if let Some(rewritten) = self.on_cpu(operator, method, (left, token, right)) {
+            *expr = Syn::Verbatim(quote_spanned!(span=> #hidden::pass(#rewritten)));
         }
         Ok(recorded)
+    }
+
+    /// What the CPU runs in place of an operator, if not the operator itself. That is still there, for its types.
+    ///
+    /// A divisor is checked. `half`'s operators give way to ones that vectorise. In a debug build, an index that falls
+    /// below zero wraps, so that it faults as in a release build; other steps below zero are faults with a line.
+    fn on_cpu(
+        &self,
+        operator: Binary,
+        method: &str,
+        (left, token, right): (&Syn, &BinOp, &Syn),
+    ) -> Option<TokenStream> {
+        let (span, updates) = (token.span(), updates(token));
+        let (a, b) = (temporary("left", span), temporary("right", span));
+        let name = Ident::new(&method.split('_').map(capitalise).collect::<String>(), span);
+        let ops = quote_spanned!(span=> ::warploom::lang::ops);
+        let is_primitive = |operand| number(operand).is_some() || matches!(bare(operand), Syn::Cast(_));
+        let detour = match operator {
+            Binary::Add | Binary::Sub | Binary::Mul if self.index == Index::Spine => Some((true, quote!(Wraps))),
+            Binary::Sub if !updates && number(right).is_some_and(|n| !n.digits.contains('.')) => {
+                Some((true, quote!(Faults)))
+            }
+            _ if !self.halves || self.index != Index::Outside || is_primitive(left) || is_primitive(right) => None,
+            Binary::Add | Binary::Sub | Binary::Mul | Binary::Div => Some((false, quote!(Panics))),
+            _ => None,
+        };
+        let divides = matches!(operator, Binary::Div | Binary::Rem);
+        if detour.is_none() && !divides {
+            return None;
+        }
+        let place = if updates { quote_spanned!(span=> *#a) } else { quote!(#a) };
+        let check = divides.then(|| quote_spanned!(span=> #ops::#name::check_divisor(&#place, &#b);));
+        let mut result = quote_spanned!(span=> #place #token #b);
+        if let Some((in_debug, overflow)) = detour {
+            let method = Ident::new(&format!("{method}_on_cpu"), span);
+            let plain = if in_debug { quote!(not(debug_assertions)) } else { quote!(debug_assertions) };
+            result = quote_spanned! {span=>
+                if ::core::cfg!(#plain) { #result } else { #ops::#name::#method(#a, #b, #ops::Overflow::#overflow) }
+            };
+        }
+        Some(match updates {
+            true => quote_spanned!(span=> match (#right, &mut #left) { (#b, #a) => { #check #result } }),
+            false => quote_spanned!(span=> match (#left, #right) { (#a, #b) => { #check #result } }),
+        })
+    }
+}
+
+/// Where an expression stands among the brackets of an index.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Index {
+    Outside,
+    /// It is the arithmetic that makes an index with a subtraction in it.
+    Spine,
+    Inside,
+}
+
+impl Index {
+    /// The place of the whole of `index`.
+    pub fn of(index: &Syn) -> Index {
+        if subtracts(index) { Index::Spine } else { Index::Inside }
+    }
+
+    /// The place of the parts of `expr`, which stands here.
+    pub fn within(self, expr: &Syn) -> Index {
+        match bare(expr) {
+            Syn::Binary(_) | Syn::Array(_) if self == Index::Spine => Index::of(expr),
+            _ if self == Index::Spine => Index::Inside,
+            _ => self,
+        }
+    }
+}
+
+fn subtracts(expr: &Syn) -> bool {
+    match bare(expr) {
+        Syn::Binary(it) => matches!(it.op, BinOp::Sub(_)) || subtracts(&it.left) || subtracts(&it.right),
+        Syn::Array(array) => array.elems.iter().any(subtracts),
+        _ => false,
     }
 }
 

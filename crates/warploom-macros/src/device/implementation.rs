@@ -1,13 +1,14 @@
 //! Marks traits and `impl` blocks: each method gets its twin beside it.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::{ToTokens, format_ident, quote};
 use syn::{Error, GenericArgument, ImplItem, ItemImpl, ItemTrait, Path, PathArguments, Result, TraitItem, Type};
 use syn::{Visibility, parse_quote};
 
 use super::Options;
 use super::bounds::{self, Closures};
 use super::twin::{self, Marked, Site, twin_name};
+use crate::body::may_have_halves;
 
 /// A marked trait requires this, so that an unmarked `impl` cannot override a method and leave its twin behind.
 fn marker() -> TokenStream {
@@ -15,6 +16,7 @@ fn marker() -> TokenStream {
 }
 
 pub(super) fn definition(mut definition: ItemTrait) -> Result<TokenStream> {
+    let halves = may_have_halves(&definition);
     let closures = Closures::default().with(&mut definition.generics);
     bounds::strengthen(&mut definition.supertraits);
     let (name, generics) = (&definition.ident, definition.generics.split_for_impl().1);
@@ -27,7 +29,7 @@ pub(super) fn definition(mut definition: ItemTrait) -> Result<TokenStream> {
             TraitItem::Fn(method) => {
                 let (options, name) = (Options::take(&mut method.attrs)?, twin_name(&method.sig.ident));
                 twins.push(if let Some(block) = &mut method.default {
-                    let site = Site { name, owner: owner.clone(), visibility: &Visibility::Inherited };
+                    let site = Site { name, owner: owner.clone(), visibility: &Visibility::Inherited, halves };
                     let marked = Marked { attributes: &mut method.attrs, signature: &mut method.sig, block };
                     marked.twin(&site, &closures, &options)?
                 } else {
@@ -48,6 +50,7 @@ pub(super) fn implementation(mut block: ItemImpl, options: &Options) -> Result<T
     if let Some(name) = &options.extend {
         return extension(block, name);
     }
+    let halves = may_have_halves(&block);
     let closures = Closures::default().with(&mut block.generics);
     let implemented = block.trait_.as_ref().map(|(_, path, _)| path.clone());
     let operator = implemented.as_ref().and_then(bounds::operator_twin);
@@ -63,8 +66,9 @@ pub(super) fn implementation(mut block: ItemImpl, options: &Options) -> Result<T
                         "devices compare by `eq` and `partial_cmp`; remove this method",
                     ));
                 }
+                twins.extend(options.replaces.then(|| replacement(method)));
                 let options = Options::take(&mut method.attrs)?;
-                let site = Site { name: twin_name(name), owner: owner.clone(), visibility: &method.vis };
+                let site = Site { name: twin_name(name), owner: owner.clone(), visibility: &method.vis, halves };
                 let marked =
                     Marked { attributes: &mut method.attrs, signature: &mut method.sig, block: &mut method.block };
                 twins.push(marked.twin(&site, &closures, &options)?);
@@ -83,6 +87,14 @@ pub(super) fn implementation(mut block: ItemImpl, options: &Options) -> Result<T
     let own = (!options.foreign).then(|| [block.to_token_stream(), checked_indexing(&block, implemented)]);
     let own = own.into_iter().flatten();
     Ok(quote!(#(#own)* impl #generics #operator for #ty #clause { #(#twins)* }))
+}
+
+/// A foreign operator's body, as what the CPU runs in its place.
+fn replacement(method: &syn::ImplItemFn) -> TokenStream {
+    let (mut signature, body) = (method.sig.clone(), &method.block);
+    signature.ident = format_ident!("{}_on_cpu", signature.ident);
+    signature.inputs.push(parse_quote!(_: ::warploom::lang::ops::Overflow));
+    quote!(#[inline(always)] #signature #body)
 }
 
 /// Device code indexes with `At(index)`, so an `Index` or `IndexMut` gets a second `impl` that unwraps it.

@@ -42,6 +42,8 @@ struct Options {
     context: bool,
     /// The operator is implemented elsewhere, and this body does the same.
     foreign: bool,
+    /// The CPU too runs this body in place of the foreign operator, where it can.
+    replaces: bool,
     /// The methods are for another crate's type, and go into a trait of this name.
     extend: Option<Ident>,
 }
@@ -58,6 +60,7 @@ impl Options {
             "builtin" => self.native = Some(Native::Builtin(meta.value()?.parse()?)),
             "context" => self.context = true,
             "foreign" => self.foreign = true,
+            "replaces" => self.replaces = true,
             "extend" => self.extend = Some(meta.value()?.parse()?),
             _ => return Err(meta.error("#[device] takes no such option")),
         }

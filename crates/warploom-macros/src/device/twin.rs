@@ -74,12 +74,14 @@ pub(super) struct Site<'a> {
     /// The prefix by which it reaches its function, such as `Self::`.
     pub owner: TokenStream,
     pub visibility: &'a syn::Visibility,
+    /// Whether its item may compute in `f16` or `bf16`.
+    pub halves: bool,
 }
 
 impl Marked<'_> {
     /// Rewrites the function for the CPU, and returns its twin.
     pub(super) fn twin(self, site: &Site, outer: &Closures, options: &Options) -> Result<TokenStream> {
-        let Site { name, owner, visibility } = site;
+        let Site { name, owner, visibility, halves } = site;
         let closures = outer.with(&mut self.signature.generics);
         let (twin, twin_attributes) = (signature(self.signature, name.clone())?, attributes(self.attributes));
         let hidden = hidden(Span::call_site());
@@ -121,13 +123,15 @@ impl Marked<'_> {
                     clippy::blocks_in_conditions, clippy::double_parens, clippy::match_single_binding,
                     clippy::needless_lifetimes, clippy::neg_cmp_op_on_partial_ord, clippy::nonminimal_bool,
                     clippy::question_mark, clippy::unit_arg, clippy::while_let_loop, clippy::let_and_return,
-                    clippy::match_like_matches_macro, clippy::redundant_pattern_matching, clippy::useless_format
+                    clippy::match_like_matches_macro, clippy::redundant_pattern_matching, clippy::useless_format,
+                    clippy::assign_op_pattern, unused_braces
                 )]));
                 body::record(
                     self.signature,
                     self.block,
                     &Slots { parameters: &parameters, result: &result },
                     blames_caller,
+                    *halves,
                 )?
             }
         };
@@ -136,7 +140,9 @@ impl Marked<'_> {
             .iter()
             .any(|attribute| attribute.path().is_ident("inline") || attribute.path().is_ident("cold"))
         {
-            self.attributes.push(parse_quote!(#[inline]));
+            // Only code that is inlined into its kernel's loop gets that loop's instruction set, and can vectorise.
+            self.attributes.push(parse_quote!(#[cfg_attr(debug_assertions, inline)]));
+            self.attributes.push(parse_quote!(#[cfg_attr(not(debug_assertions), inline(always))]));
         }
 
         let generics = self.signature.generics.params.iter().filter_map(|parameter| match parameter {
@@ -162,9 +168,10 @@ impl Marked<'_> {
 /// A free function's twin is `name::on_device`: an enum shares its name, so that one `use` brings both.
 pub(super) fn free_function(mut function: ItemFn, options: &Options) -> Result<TokenStream> {
     let conditions: Vec<_> = function.attrs.iter().filter(|a| a.path().is_ident("cfg")).cloned().collect();
-    let (name, visibility) = (function.sig.ident.clone(), function.vis.clone());
+    let (name, visibility, halves) =
+        (function.sig.ident.clone(), function.vis.clone(), body::may_have_halves(&function));
     let marked = Marked { attributes: &mut function.attrs, signature: &mut function.sig, block: &mut function.block };
-    let site = Site { name: Ident::new("on_device", name.span()), owner: quote!(), visibility: &visibility };
+    let site = Site { name: Ident::new("on_device", name.span()), owner: quote!(), visibility: &visibility, halves };
     let twin = marked.twin(&site, &Closures::default(), options)?;
     Ok(quote! {
         #function

@@ -75,7 +75,7 @@ impl Fault {
         &self.0.cause
     }
 
-    /// The file, line and column. Only a panic from outside device code, as on overflow in a debug build, has none.
+    /// The file, line and column. Only a panic from outside device code, as on most overflows in a debug build, has none.
     pub fn location(&self) -> Option<Location> {
         self.0.location
     }
@@ -90,6 +90,8 @@ fn explain(cause: &Cause, access: Option<&(String, Option<bool>)>) -> String {
                 Some((array, None)) => format!("used `{array}`"),
                 None => "went".into(),
             };
+            // An index that has wrapped below zero is shown as its author would think of it.
+            let index: Vec<_> = index.iter().map(|at| at.cast_signed()).collect();
             format!("{action} out of bounds at index {index:?}; its shape is {shape:?}")
         }
         (Cause::DivisionByZero, _) => "divided by zero".into(),

@@ -35,9 +35,44 @@ fn check_division(dividend: impl Primitive, divisor: impl Primitive) {
     }
 }
 
+/// What the CPU's integers do on overflow in a debug build.
+#[doc(hidden)]
+#[derive(Clone, Copy, PartialEq)]
+pub enum Overflow {
+    /// As Rust has it.
+    Panics,
+    Faults,
+    /// A `usize` wraps, so that it is the index that faults. Other types fault.
+    Wraps,
+}
+
+/// The result of an operator on primitives, if it overflows and `overflow` has something else than a panic in mind.
+#[track_caller]
+fn overflowed<T>(left: impl Primitive, symbol: u8, right: impl Primitive, overflow: Overflow) -> Option<T> {
+    let (Some((left, least)), Some((right, _)), Overflow::Faults | Overflow::Wraps) =
+        (left.integer(), right.integer(), overflow)
+    else {
+        return None;
+    };
+    let exact = match symbol {
+        b'+' => left + right,
+        b'-' => left - right,
+        b'*' => left.wrapping_mul(right),
+        _ => return None,
+    };
+    if exact.wrapping_sub(least) >> (8 * size_of::<T>()) == 0 {
+        return None;
+    }
+    if overflow == Overflow::Wraps && least == 0 && size_of::<T>() == size_of::<u64>() {
+        // SAFETY: an operator on integers gives an integer, and this one has 64 bits.
+        return Some(unsafe { std::mem::transmute_copy(&(exact as u64)) });
+    }
+    raise(Cause::Panic(format!("{left} {} {right} overflows", char::from(symbol))))
+}
+
 /// Declares an operator's trait, and implements it for primitives.
 macro_rules! operators {
-    ($($name:ident $(<$right:ident>)? $symbol:literal: $twin:ident($this:ty) -> $result:ty = $method:ident $(, $check:ident)?;)*) => {$(
+    ($($name:ident $(<$right:ident>)? $symbol:literal: $twin:ident($this:ty) -> $result:ty = $method:ident $(| $cpu:ident)? $(, $check:ident)?;)*) => {$(
         #[doc = concat!("`", $symbol, "` in device code.")]
         #[diagnostic::on_unimplemented(
             message = "this operator on `{Self}` cannot run on a device",
@@ -46,6 +81,15 @@ macro_rules! operators {
         pub trait $name$(<$right = Self>)?: std::ops::$name$(<$right>)? + Sized {
             #[doc(hidden)]
             fn $twin(self: $this $(, right: $right)?) -> Call<$result, impl Callee>;
+            $(
+                /// The operator as the CPU runs it, where the macros have reason to ask.
+                #[doc(hidden)]
+                #[inline(always)]
+                #[track_caller]
+                fn $cpu(self: $this, right: R, _overflow: Overflow) -> $result {
+                    std::ops::$name::$method(self, right)
+                }
+            )?
             $(
                 #[doc(hidden)]
                 #[inline(always)]
@@ -61,6 +105,16 @@ macro_rules! operators {
             $(
                 #[inline(always)]
                 #[track_caller]
+                fn $cpu(self: $this, right: R, overflow: Overflow) -> $result {
+                    if cfg!(debug_assertions) && let Some(result) = overflowed(<L as Clone>::clone(&self), const { $symbol.as_bytes()[2] }, right, overflow) {
+                        return result;
+                    }
+                    std::ops::$name::$method(self, right)
+                }
+            )?
+            $(
+                #[inline(always)]
+                #[track_caller]
                 fn $check(&self, divisor: &R) {
                     check_division(self, divisor);
                 }
@@ -72,20 +126,20 @@ macro_rules! operators {
 operators! {
     Neg "-a": neg_on_device(Self) -> Self::Output = neg;
     Not "!a": not_on_device(Self) -> Self::Output = not;
-    Add<R> "a + b": add_on_device(Self) -> Self::Output = add;
-    Sub<R> "a - b": sub_on_device(Self) -> Self::Output = sub;
-    Mul<R> "a * b": mul_on_device(Self) -> Self::Output = mul;
-    Div<R> "a / b": div_on_device(Self) -> Self::Output = div, check_divisor;
+    Add<R> "a + b": add_on_device(Self) -> Self::Output = add | add_on_cpu;
+    Sub<R> "a - b": sub_on_device(Self) -> Self::Output = sub | sub_on_cpu;
+    Mul<R> "a * b": mul_on_device(Self) -> Self::Output = mul | mul_on_cpu;
+    Div<R> "a / b": div_on_device(Self) -> Self::Output = div | div_on_cpu, check_divisor;
     Rem<R> "a % b": rem_on_device(Self) -> Self::Output = rem, check_divisor;
     BitAnd<R> "a & b": bitand_on_device(Self) -> Self::Output = bitand;
     BitOr<R> "a | b": bitor_on_device(Self) -> Self::Output = bitor;
     BitXor<R> "a ^ b": bitxor_on_device(Self) -> Self::Output = bitxor;
     Shl<R> "a << b": shl_on_device(Self) -> Self::Output = shl;
     Shr<R> "a >> b": shr_on_device(Self) -> Self::Output = shr;
-    AddAssign<R> "a += b": add_assign_on_device(&mut Self) -> () = add_assign;
-    SubAssign<R> "a -= b": sub_assign_on_device(&mut Self) -> () = sub_assign;
-    MulAssign<R> "a *= b": mul_assign_on_device(&mut Self) -> () = mul_assign;
-    DivAssign<R> "a /= b": div_assign_on_device(&mut Self) -> () = div_assign, check_divisor;
+    AddAssign<R> "a += b": add_assign_on_device(&mut Self) -> () = add_assign | add_assign_on_cpu;
+    SubAssign<R> "a -= b": sub_assign_on_device(&mut Self) -> () = sub_assign | sub_assign_on_cpu;
+    MulAssign<R> "a *= b": mul_assign_on_device(&mut Self) -> () = mul_assign | mul_assign_on_cpu;
+    DivAssign<R> "a /= b": div_assign_on_device(&mut Self) -> () = div_assign | div_assign_on_cpu, check_divisor;
     RemAssign<R> "a %= b": rem_assign_on_device(&mut Self) -> () = rem_assign, check_divisor;
     BitAndAssign<R> "a &= b": bitand_assign_on_device(&mut Self) -> () = bitand_assign;
     BitOrAssign<R> "a |= b": bitor_assign_on_device(&mut Self) -> () = bitor_assign;

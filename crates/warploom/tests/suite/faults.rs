@@ -15,6 +15,11 @@ fn shift(#[index] [i, j]: [usize; 2], next: &mut f32, u: View<f32, 2>) {
 }
 
 #[kernel]
+fn look_back(#[index] i: usize, next: &mut f32, u: &[f32], through_a_variable: bool) {
+    *next = if through_a_variable { [i - 1].map(|before| u[before])[0] } else { u[(i - 1) * 2 + 1] };
+}
+
+#[kernel]
 pub fn invert(x: &mut i32) {
     *x = 1000 / *x;
 }
@@ -54,6 +59,16 @@ on_every_device! {
         assert!(message.starts_with(expected) && message.contains(&format!("faults.rs:{SHIFT_LINE}:")), "{message}");
         shift(&mut next, &u).over([511, 8]).run(stream)?;
         stream.synchronize()
+    }
+
+    fn a_step_below_zero_is_a_fault_with_its_line_in_any_build(stream: &Stream) -> Result<()> {
+        let (mut next, u) = (Array::zeros(2, stream)?, Array::zeros(4, stream)?);
+        let mut run = |variable| look_back(&mut next, &u, variable).run(stream).and_then(|()| stream.synchronize());
+        let (wrapped, line) = ("read `u` out of bounds at index [-1]; its shape is [4]", format!("faults.rs:{}:", SHIFT_LINE + 5));
+        assert_fails(run(false), &[wrapped, &line]);
+        let overflows = stream.device().is_cpu() && cfg!(debug_assertions);
+        assert_fails(run(true), &[if overflows { "0 - 1 overflows" } else { wrapped }, &line]);
+        Ok(())
     }
 
     fn a_fault_in_a_reduction_is_its_result(stream: &Stream) -> Result<()> {

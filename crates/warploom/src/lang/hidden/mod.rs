@@ -12,7 +12,7 @@ pub use warploom_codegen::{Binary, Body, Builtin, Constant, Function, Type};
 
 use super::Element;
 use super::fault::{Cause, raise};
-pub use super::library::source::through;
+pub use super::library::source::{counting, mirrored, through};
 pub use super::library::standard::{from_fn, from_raw_parts, from_raw_parts_mut, max, min, replace, swap};
 pub use super::twin::pair;
 pub use slot::*;
@@ -29,6 +29,27 @@ pub mod methods {
     pub use crate::lang::number::{Bits as _, ComplexMethods as _};
     pub use crate::lang::ops::{Index as _, IndexMut as _, PartialOrd as _};
     pub use crate::lang::{Field as _, Integer as _, Number as _, Ordered as _, Real as _};
+}
+
+/// Device code imports each function that it calls over this name. A marked one brings a type, which hides this one.
+pub mod unmarked {
+    #[diagnostic::on_unimplemented(
+        message = "device code cannot call this function, because it is not marked #[device]",
+        label = "not marked #[device]",
+        note = "put #[device] on the function; call one of the standard library by its full path, as in `std::mem::swap`"
+    )]
+    pub trait __Marked {}
+
+    pub struct __Function<T = ()>(T);
+
+    impl<T> __Function<T>
+    where
+        Self: __Marked,
+    {
+        pub fn on_device() {}
+    }
+
+    pub type __Callee = __Function;
 }
 
 /// An index in device code, whose check reports a fault and does not panic.

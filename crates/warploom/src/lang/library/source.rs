@@ -40,6 +40,35 @@ impl<T: Integer> IterateBack for Range<T> {
     }
 }
 
+/// What the CPU counts with in `for i in start..end`, since a `Range` of a generic integer is no `Iterator`.
+pub struct Counting<T>(T, T);
+
+#[inline(always)]
+pub fn counting<T: Integer>(range: Range<T>) -> Counting<T> {
+    Counting(range.start, range.end)
+}
+
+impl<T: Integer> Iterator for Counting<T> {
+    type Item = T;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<T> {
+        let item = self.0;
+        if item >= self.1 {
+            return None;
+        }
+        self.0 = item + T::ONE;
+        Some(item)
+    }
+}
+
+/// The number that is as far from the end of `start..end` as `counter` is from its start.
+#[device]
+#[inline(always)]
+pub fn mirrored<T: Integer>(counter: T, start: T, end: T) -> T {
+    (end - T::ONE).wrapping_sub(counter.wrapping_sub(start))
+}
+
 /// `start..=end`.
 #[device]
 #[derive(Clone, Copy)]

@@ -95,23 +95,29 @@ macro_rules! half {
         half!($ty: Sub sub - SubAssign sub_assign);
         half!($ty: Mul mul * MulAssign mul_assign);
         half!($ty: Div div / DivAssign div_assign);
-        half!($ty: Rem rem %);
-    };
-    ($ty:ident: $name:ident $method:ident $symbol:tt $($assign:ident $update:ident)?) => {
+
         #[device(foreign)]
-        impl $name for $ty {
-            fn $method(self, other: Self) -> Self {
-                Self::from_f32(self.to_f32() $symbol other.to_f32())
+        impl Rem for $ty {
+            fn rem(self, other: Self) -> Self {
+                Self::from_f32(self.to_f32() % other.to_f32())
             }
         }
-        $(
-            #[device(foreign)]
-            impl $assign for $ty {
-                fn $update(&mut self, other: Self) {
-                    *self = *self $symbol other;
-                }
+    };
+    // The host's copy of these bodies is not rewritten, so they name the trait's conversions and not `half`'s.
+    ($ty:ident: $name:ident $method:ident $symbol:tt $assign:ident $update:ident) => {
+        #[device(foreign, replaces)]
+        impl $name for $ty {
+            fn $method(self, other: Self) -> Self {
+                <Self as Real>::from_f32(Real::to_f32(self) $symbol Real::to_f32(other))
             }
-        )?
+        }
+
+        #[device(foreign, replaces)]
+        impl $assign for $ty {
+            fn $update(&mut self, other: Self) {
+                *self = <Self as Real>::from_f32(Real::to_f32(*self) $symbol Real::to_f32(other));
+            }
+        }
     };
 }
 
@@ -124,6 +130,25 @@ mod tests {
 
     fn same(ours: f32, theirs: f32) -> bool {
         ours.to_bits() == theirs.to_bits() || (ours.is_nan() && theirs.is_nan())
+    }
+
+    /// A release build runs these in place of `half`'s.
+    #[test]
+    fn the_cpus_operators_agree_with_half() {
+        use crate::lang::ops::{self, Overflow::Panics};
+        fn check<T: Real>(a: T, b: T) {
+            let mut updated = [a; 2];
+            ops::MulAssign::mul_assign_on_cpu(&mut updated[0], b, Panics);
+            ops::SubAssign::sub_assign_on_cpu(&mut updated[1], b, Panics);
+            let ours = [ops::Add::add_on_cpu(a, b, Panics), ops::Div::div_on_cpu(a, b, Panics), updated[0], updated[1]];
+            for (ours, theirs) in ours.into_iter().zip([a + b, a / b, a * b, a - b]) {
+                assert!(same(ours.to_f32(), theirs.to_f32()), "{a} and {b}");
+            }
+        }
+        for (a, b) in (0..=u16::MAX).map(|bits| (bits, bits.wrapping_mul(40_503))) {
+            check(f16::from_bits(a), f16::from_bits(b));
+            check(bf16::from_bits(a), bf16::from_bits(b));
+        }
     }
 
     #[test]
