@@ -1,5 +1,6 @@
 //! The solvers on every device, judged by residuals that the host computes for itself.
 
+mod examples;
 mod methods;
 mod operators;
 mod oracle;

@@ -12,6 +12,8 @@ mod histogram;
 mod lattice_boltzmann;
 #[path = "../../examples/matrix_product/main.rs"]
 mod matrix_product;
+#[path = "../../examples/shallow_water.rs"]
+mod shallow_water;
 #[path = "../../examples/tree_reduction.rs"]
 mod tree_reduction;
 
@@ -58,6 +60,21 @@ on_every_device! {
         png::Decoder::new(std::io::BufReader::new(file)).read_info()?.next_frame(&mut pixels)?;
         let pixels = pixels.as_chunks::<3>().0;
         assert_eq!((pixels[7 * 20 + 6][..2].to_vec(), pixels[0]), (vec![255, 255], [0; 3]));
+        Ok(())
+    }
+
+    fn shallow_water_keeps_its_mass_and_swings_as_theory_says(stream: &Stream) -> Result<()> {
+        let (side, steps, angle) = (32, 40, std::f32::consts::TAU / 32.0);
+        // Half a period turns a low wave over, and the flux damps it by a viscosity of (1 - Courant) / 2.
+        let swing = -(-0.5 * (1.0 - shallow_water::COURANT) * angle * angle * shallow_water::COURANT * steps as f32).exp();
+        for axis in 0..2 {
+            let wave = |at: [usize; 2]| 1e-3 * (angle * at[axis] as f32).sin();
+            let depths = shallow_water::simulate(side, steps, |at| 1.0 + wave(at), stream)?;
+            assert!((depths.iter().map(|&depth| f64::from(depth)).sum::<f64>() - 1024.0).abs() < 1e-3);
+            for (number, depth) in depths.into_iter().enumerate() {
+                assert!((depth - 1.0 - swing * wave([number / side, number % side])).abs() < 2e-5, "{number}: {depth}");
+            }
+        }
         Ok(())
     }
 
