@@ -103,7 +103,7 @@ pub fn run(cubes: usize, stream: &Stream) -> Result<(Vec<f64>, f64), Box<dyn Err
         let (mut residual, mut step) = (Array::zeros(size, stream)?, Array::zeros(size, stream)?);
         jacobian.values_mut().fill(0.0, stream)?;
         assemble(&nodes, &slots, &points, &u, &mut residual, jacobian.values_mut()).run(stream)?;
-        let norm = warploom_blas::nrm2(&residual, stream)?.get()?;
+        let norm = warploom_blas::nrm2(&residual, stream)?;
         norms.push(norm);
         if norm < 1e-10 * norms[0] {
             break;

@@ -3,13 +3,11 @@
 //! Registers have no addresses, so one index that is not a constant sends a whole array to memory. A small array is
 //! better off if that access tries each element in turn.
 
-use std::collections::{HashMap, HashSet};
-
 use crate::ir::{self, Id, Operand, Place, REGISTER_BYTES, Statement, Value};
 use crate::{Program, Type};
 
 /// The most elements that one access tries.
-const MOST_CHOICES: usize = 16;
+const MOST_CHOICES: usize = u16::BITS as usize;
 /// How many conditional moves cost as much as one access to memory.
 const MOVES_PER_ACCESS: usize = 4;
 /// The sizes of an element that is read all at once. The skeleton loads smaller ones.
@@ -18,82 +16,120 @@ const PRELOADED_BYTES: std::ops::RangeInclusive<usize> = 17..=64;
 /// A place with constant indices, and the value of each index variable for which another place is that one.
 pub(super) type Choice = (Vec<(Id, usize)>, Place);
 
-/// All that a part of a variable may be, unless that is too many.
-pub(super) fn choices(program: &Program, place: &Place) -> Option<Vec<Choice>> {
-    let (Place::Field(base, ..) | Place::Element(base, _)) = place else {
-        return Some(vec![(Vec::new(), place.clone())]);
-    };
-    let mut all = Vec::new();
-    for (conditions, known) in choices(program, base)? {
-        let known = Box::new(known);
-        match (place, base.ty(&program.variables)?) {
-            (Place::Element(_, Operand::Variable(index)), Type::Array(_, len @ 1..=MOST_CHOICES)) => {
-                let case = |at| [&conditions[..], &[(*index, at)]].concat();
-                all.extend((0..*len).map(|at| (case(at), Place::Element(known.clone(), Operand::usize(at)))));
-            }
-            (Place::Element(_, index @ Operand::Bits(..)), _) => {
-                all.push((conditions, Place::Element(known, index.clone())));
-            }
-            (Place::Field(_, position, name), _) => {
-                all.push((conditions, Place::Field(known, *position, name.clone())))
-            }
-            _ => return None,
-        }
-    }
-    (all.len() <= MOST_CHOICES).then_some(all)
-}
-
-/// What a variable costs, in bytes moved.
-#[derive(Default)]
-struct Costs {
+/// What is known of one variable. Its costs are in bytes moved.
+#[derive(Clone, Copy, Default)]
+struct Usage {
     /// How many loops are around its definition.
     depth: usize,
+    /// Of an integer, a bit for each position that it can be so far, if it has only been given small constants.
+    positions: Option<u16>,
     in_memory: usize,
     in_registers: usize,
     must_be_in_memory: bool,
 }
 
-/// The variables whose accesses should try each element in turn.
-pub(super) fn chosen_by_tests(program: &Program) -> HashSet<Id> {
-    let mut costs = HashMap::new();
-    weigh(program, &program.body, 0, &mut costs);
-    let pays = |(id, costs): &(Id, Costs)| {
-        let size = program.variables[*id].ty.layout().map_or(usize::MAX, |layout| layout.size);
-        let fits = !costs.must_be_in_memory && size <= REGISTER_BYTES;
-        fits && (1..=MOVES_PER_ACCESS * (costs.in_memory + size)).contains(&costs.in_registers)
-    };
-    costs.into_iter().filter(pays).map(|(id, _)| id).collect()
+/// How a program uses each of its variables.
+pub(super) struct Registers<'a> {
+    program: &'a Program,
+    usages: Vec<Usage>,
 }
 
-fn weigh(program: &Program, body: &[Statement], depth: usize, all: &mut HashMap<Id, Costs>) {
-    for statement in body {
-        if let Statement::Let(id, _) | Statement::Declare(id) = statement
-            && program.variables[*id].ty.scalar().is_none()
-        {
-            all.entry(*id).or_default().depth = depth;
-        }
-        match statement {
-            Statement::If(_, then, otherwise) => {
-                [then, otherwise].iter().for_each(|arm| weigh(program, arm, depth, all))
-            }
-            Statement::Block(_, body) => weigh(program, body, depth, all),
-            Statement::Loop { body, .. } | Statement::Count { body, .. } => weigh(program, body, depth + 1, all),
-            Statement::Let(_, Value::Address(place)) => {
-                place.root().into_iter().for_each(|id| all.entry(id).or_default().must_be_in_memory = true);
-            }
-            Statement::Let(_, Value::Read(place)) | Statement::Assign(place, _) => {
-                let Some(costs) = place.root().map(|id| all.entry(id).or_default()) else { continue };
-                let bytes = place.ty(&program.variables).and_then(Type::layout).map_or(0, |layout| layout.size);
-                costs.in_memory += bytes;
-                if !place.indices().is_empty() {
-                    // In a loop the index may yet become a constant, and the number of accesses is unknown.
-                    match choices(program, place).filter(|_| depth == costs.depth) {
-                        Some(choices) => costs.in_registers += bytes * choices.len(),
-                        None => costs.must_be_in_memory = true,
+fn position_bit(operand: &Operand) -> Option<u16> {
+    1u16.checked_shl(operand.as_integer()?.try_into().ok()?)
+}
+
+impl<'a> Registers<'a> {
+    pub fn new(program: &'a Program) -> Self {
+        let mut this = Self { program, usages: vec![Usage::default(); program.variables.len()] };
+        this.weigh(&program.body, 0);
+        this
+    }
+
+    /// The elements that an access should try in turn, if that is how its array is to stay in registers.
+    pub fn tests(&self, place: &Place) -> Option<Vec<Choice>> {
+        let root = place.root().filter(|_| !place.indices().is_empty())?;
+        let (usage, size) = (self.usages[root], self.program.variables[root].ty.layout()?.size);
+        let pays = usage.in_registers <= MOVES_PER_ACCESS * (usage.in_memory + size);
+        self.choices(place).filter(|_| pays && !usage.must_be_in_memory && size <= REGISTER_BYTES)
+    }
+
+    /// All that a part of a variable may be, unless that is too many.
+    fn choices(&self, place: &Place) -> Option<Vec<Choice>> {
+        let (Place::Field(base, ..) | Place::Element(base, _)) = place else {
+            return Some(vec![(Vec::new(), place.clone())]);
+        };
+        let mut all = Vec::new();
+        for (conditions, known) in self.choices(base)? {
+            let known = Box::new(known);
+            match (place, base.ty(&self.program.variables)?) {
+                (Place::Element(_, Operand::Variable(index)), Type::Array(_, len @ ..=MOST_CHOICES)) => {
+                    let positions = self.usages[*index].positions.unwrap_or(u16::MAX);
+                    for at in (0..*len).filter(|at| positions >> at & 1 != 0) {
+                        let conditions = [&conditions[..], &[(*index, at)]].concat();
+                        all.push((conditions, Place::Element(known.clone(), Operand::usize(at))));
                     }
                 }
+                (Place::Element(_, index @ Operand::Bits(..)), _) => {
+                    all.push((conditions, Place::Element(known, index.clone())))
+                }
+                (Place::Field(_, position, name), _) => {
+                    all.push((conditions, Place::Field(known, *position, name.clone())))
+                }
+                _ => return None,
+            }
+        }
+        (1..=MOST_CHOICES).contains(&all.len()).then_some(all)
+    }
+
+    fn weigh(&mut self, body: &[Statement], depth: usize) {
+        for statement in body {
+            self.follow_positions(statement, depth);
+            match statement {
+                Statement::If(_, then, otherwise) => [then, otherwise].iter().for_each(|arm| self.weigh(arm, depth)),
+                Statement::Block(_, body) => self.weigh(body, depth),
+                Statement::Loop { body, .. } | Statement::Count { body, .. } => self.weigh(body, depth + 1),
+                Statement::Let(_, Value::Address(place)) => {
+                    let Some(root) = place.root() else { continue };
+                    self.usages[root] = Usage { must_be_in_memory: true, positions: None, ..self.usages[root] };
+                }
+                Statement::Let(_, Value::Read(place)) | Statement::Assign(place, _) => self.weigh_access(place, depth),
+                _ => {}
+            }
+        }
+    }
+
+    /// Unless a loop lies between, control goes only forward from a definition, so a read sees only earlier writes.
+    fn follow_positions(&mut self, statement: &Statement, depth: usize) {
+        match statement {
+            Statement::Let(id, value) => {
+                let positions = match value {
+                    Value::Copy(operand) => position_bit(operand),
+                    Value::Read(Place::Variable(from)) if self.usages[*from].depth == depth => {
+                        self.usages[*from].positions
+                    }
+                    _ => None,
+                };
+                self.usages[*id] = Usage { depth, positions, ..Usage::default() };
+            }
+            Statement::Declare(id) => self.usages[*id].depth = depth,
+            Statement::Assign(Place::Variable(id), value) => {
+                let positions = &mut self.usages[*id].positions;
+                *positions = positions.zip(position_bit(value)).map(|(old, new)| old | new);
             }
             _ => {}
+        }
+    }
+
+    fn weigh_access(&mut self, place: &Place, depth: usize) {
+        let Some(root) = place.root() else { return };
+        let bytes = place.ty(&self.program.variables).and_then(Type::layout).map_or(0, |layout| layout.size);
+        self.usages[root].in_memory += bytes;
+        if !place.indices().is_empty() {
+            // In a loop the index may yet become a constant, and the number of accesses is unknown.
+            match self.choices(place).filter(|_| depth == self.usages[root].depth) {
+                Some(choices) => self.usages[root].in_registers += bytes * choices.len(),
+                None => self.usages[root].must_be_in_memory = true,
+            }
         }
     }
 }

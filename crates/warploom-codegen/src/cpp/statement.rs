@@ -1,10 +1,11 @@
 //! Writes a program's statements as one C++ function.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use super::hoist::{self, Hoisted};
-use super::{Unit, expression, field_name, registers, sanitise};
+use super::registers::{self, Registers};
+use super::{Unit, expression, field_name, sanitise};
 use crate::ir::{self, Id, Label, Operand, Place, Statement, Value};
 use crate::{Program, Scalar, StructKind, Type};
 
@@ -13,8 +14,7 @@ struct Writer<'a> {
     program: &'a Program,
     /// Variables whose address is taken. A reference can outlive the C++ block of its temporary, so these come first.
     hoisted: BTreeSet<Id>,
-    /// Arrays whose elements are chosen by tests of the index.
-    tested: HashSet<Id>,
+    registers: Registers<'a>,
     /// What holds in the copy of a loop that is being written without its checks.
     unchecked: Hoisted,
     first_site: usize,
@@ -30,8 +30,8 @@ pub(super) fn function(unit: &mut Unit, name: &str, program: &Program) -> String
         }
     });
     let first_site = unit.sites.len();
-    let (tested, unchecked) = (registers::chosen_by_tests(program), Hoisted::default());
-    let mut writer = Writer { unit, program, hoisted, tested, unchecked, first_site, text: String::new(), depth: 0 };
+    let (registers, unchecked) = (Registers::new(program), Hoisted::default());
+    let mut writer = Writer { unit, program, hoisted, registers, unchecked, first_site, text: String::new(), depth: 0 };
     let parameters: String = (0..program.parameters.len()).map(|id| format!(", {}", writer.declaration(id))).collect();
     let result = writer.unit.type_name(&program.result);
     writer.line(format!("template <class Cx>\nWL_FN bool {name}(Cx& cx, {result}& result{parameters}) {{"));
@@ -157,8 +157,7 @@ impl Writer<'_> {
 
     /// Each element that a place may be, after the test for it, if its array is to stay in registers that way.
     fn cases(&mut self, place: &Place) -> Option<Vec<(String, String)>> {
-        place.root().filter(|root| self.tested.contains(root) && !place.indices().is_empty())?;
-        let cases = registers::choices(self.program, place)?.into_iter().map(|(conditions, place)| {
+        let cases = self.registers.tests(place)?.into_iter().map(|(conditions, place)| {
             let tests: Vec<_> = conditions.iter().map(|(index, at)| format!("{} == {at}", self.name(*index))).collect();
             (tests.join(" && "), self.place(&place))
         });

@@ -106,29 +106,29 @@ impl Recorder {
         let name = Ident::new(&method.split('_').map(capitalise).collect::<String>(), span);
         let ops = quote_spanned!(span=> ::warploom::lang::ops);
         let is_primitive = |operand| number(operand).is_some() || matches!(bare(operand), Syn::Cast(_));
-        let detour = match operator {
-            Binary::Add | Binary::Sub | Binary::Mul if self.index == Index::Spine => Some((true, quote!(Wraps))),
-            Binary::Sub if !updates && number(right).is_some_and(|n| !n.digits.contains('.')) => {
-                Some((true, quote!(Faults)))
-            }
-            _ if !self.halves || self.index != Index::Outside || is_primitive(left) || is_primitive(right) => None,
-            Binary::Add | Binary::Sub | Binary::Mul | Binary::Div => Some((false, quote!(Panics))),
-            _ => None,
-        };
-        let divides = matches!(operator, Binary::Div | Binary::Rem);
-        if detour.is_none() && !divides {
+        let in_index = self.index == Index::Spine && matches!(operator, Binary::Add | Binary::Sub | Binary::Mul);
+        let steps_down = method == "sub" && number(right).is_some_and(|number| !number.digits.contains('.'));
+        let may_be_half = matches!(operator, Binary::Add | Binary::Sub | Binary::Mul | Binary::Div)
+            && (self.halves && self.index == Index::Outside)
+            && !(is_primitive(left) || is_primitive(right));
+        let (divides, debugs) = (matches!(operator, Binary::Div | Binary::Rem), !updates && (in_index || steps_down));
+        if !(divides || debugs || may_be_half) {
             return None;
         }
         let place = if updates { quote_spanned!(span=> *#a) } else { quote!(#a) };
         let check = divides.then(|| quote_spanned!(span=> #ops::#name::check_divisor(&#place, &#b);));
-        let mut result = quote_spanned!(span=> #place #token #b);
-        if let Some((in_debug, overflow)) = detour {
+        let plain = quote_spanned!(span=> #place #token #b);
+        let result = if debugs {
+            let symbol = ['+', '-', '*'][operator as usize];
+            let debugged =
+                quote_spanned!(span=> #ops::debugged(#ops::#name::integers(&#a, &#b), #symbol, #in_index, || #plain));
+            quote_spanned!(span=> if ::core::cfg!(not(debug_assertions)) { #plain } else { #debugged })
+        } else if may_be_half {
             let method = Ident::new(&format!("{method}_on_cpu"), span);
-            let plain = if in_debug { quote!(not(debug_assertions)) } else { quote!(debug_assertions) };
-            result = quote_spanned! {span=>
-                if ::core::cfg!(#plain) { #result } else { #ops::#name::#method(#a, #b, #ops::Overflow::#overflow) }
-            };
-        }
+            quote_spanned!(span=> if ::core::cfg!(debug_assertions) { #plain } else { #ops::#name::#method(#a, #b) })
+        } else {
+            plain
+        };
         Some(match updates {
             true => quote_spanned!(span=> match (#right, &mut #left) { (#b, #a) => { #check #result } }),
             false => quote_spanned!(span=> match (#left, #right) { (#a, #b) => { #check #result } }),

@@ -93,7 +93,6 @@ pub(super) fn implementation(mut block: ItemImpl, options: &Options) -> Result<T
 fn replacement(method: &syn::ImplItemFn) -> TokenStream {
     let (mut signature, body) = (method.sig.clone(), &method.block);
     signature.ident = format_ident!("{}_on_cpu", signature.ident);
-    signature.inputs.push(parse_quote!(_: ::warploom::lang::ops::Overflow));
     quote!(#[inline(always)] #signature #body)
 }
 

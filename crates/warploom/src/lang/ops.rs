@@ -3,11 +3,12 @@
 //! `#[device]` on an `impl std::ops::Mul` implements [`Mul`] too, and on a generic function it adds [`Mul`] wherever a
 //! bound names the standard trait. Only host code that is generic over operators has to name these.
 
+use std::any::type_name;
 use std::cmp::Ordering;
 
 use warploom_codegen::Function;
 
-use super::fault::{Cause, raise};
+use super::fault::{Cause, catch, raise};
 use super::hidden::{Slot, pair};
 use super::{Call, Callee, DeviceType};
 
@@ -35,44 +36,35 @@ fn check_division(dividend: impl Primitive, divisor: impl Primitive) {
     }
 }
 
-/// What the CPU's integers do on overflow in a debug build.
-#[doc(hidden)]
-#[derive(Clone, Copy, PartialEq)]
-pub enum Overflow {
-    /// As Rust has it.
-    Panics,
-    Faults,
-    /// A `usize` wraps, so that it is the index that faults. Other types fault.
-    Wraps,
-}
+/// The values of two integers, and the least that the first one's type has.
+type Integers = Option<[i128; 3]>;
 
-/// The result of an operator on primitives, if it overflows and `overflow` has something else than a panic in mind.
+/// Runs `plain`, which is `+`, `-` or `*`, in a debug build. An overflow is a fault at the caller's line, except that
+/// in an `index` a `usize` wraps, and leaves the fault to the bounds check.
+#[doc(hidden)]
 #[track_caller]
-fn overflowed<T>(left: impl Primitive, symbol: u8, right: impl Primitive, overflow: Overflow) -> Option<T> {
-    let (Some((left, least)), Some((right, _)), Overflow::Faults | Overflow::Wraps) =
-        (left.integer(), right.integer(), overflow)
-    else {
-        return None;
-    };
+pub fn debugged<T>(operands: Integers, symbol: char, index: bool, plain: impl FnOnce() -> T) -> T {
+    let Some([left, right, least]) = operands else { return plain() };
     let exact = match symbol {
-        b'+' => left + right,
-        b'-' => left - right,
-        b'*' => left.wrapping_mul(right),
-        _ => return None,
+        '+' => left + right,
+        '-' => left - right,
+        _ => left.wrapping_mul(right),
     };
-    if exact.wrapping_sub(least) >> (8 * size_of::<T>()) == 0 {
-        return None;
+    if exact.wrapping_sub(least) >> (8 * size_of::<T>()).min(64) == 0 {
+        return plain();
     }
-    if overflow == Overflow::Wraps && least == 0 && size_of::<T>() == size_of::<u64>() {
-        // SAFETY: an operator on integers gives an integer, and this one has 64 bits.
-        return Some(unsafe { std::mem::transmute_copy(&(exact as u64)) });
+    if index && least == 0 && type_name::<T>() == "usize" {
+        // SAFETY: `T` is `usize`, since the name of any other type has a path or punctuation.
+        return unsafe { std::mem::transmute_copy(&(exact as usize)) };
     }
-    raise(Cause::Panic(format!("{left} {} {right} overflows", char::from(symbol))))
+    // Only the caller's own operator knows whether its crate checks for overflow.
+    let Ok(wrapped) = catch(plain) else { raise(Cause::Panic(format!("{left} {symbol} {right} overflows"))) };
+    wrapped
 }
 
 /// Declares an operator's trait, and implements it for primitives.
 macro_rules! operators {
-    ($($name:ident $(<$right:ident>)? $symbol:literal: $twin:ident($this:ty) -> $result:ty = $method:ident $(| $cpu:ident)? $(, $check:ident)?;)*) => {$(
+    ($($name:ident $(<$right:ident>)? $symbol:literal: $twin:ident($this:ty) -> $result:ty = $method:ident $(| $cpu:ident)? $(& $integers:ident)? $(, $check:ident)?;)*) => {$(
         #[doc = concat!("`", $symbol, "` in device code.")]
         #[diagnostic::on_unimplemented(
             message = "this operator on `{Self}` cannot run on a device",
@@ -82,12 +74,17 @@ macro_rules! operators {
             #[doc(hidden)]
             fn $twin(self: $this $(, right: $right)?) -> Call<$result, impl Callee>;
             $(
-                /// The operator as the CPU runs it, where the macros have reason to ask.
+                /// The operator as a release build runs it on the CPU, where an operand may be an `f16` or `bf16`.
                 #[doc(hidden)]
                 #[inline(always)]
-                #[track_caller]
-                fn $cpu(self: $this, right: R, _overflow: Overflow) -> $result {
+                fn $cpu(self: $this, right: R) -> $result {
                     std::ops::$name::$method(self, right)
+                }
+            )?
+            $(
+                #[doc(hidden)]
+                fn $integers(&self, _right: &R) -> Integers {
+                    None
                 }
             )?
             $(
@@ -103,13 +100,9 @@ macro_rules! operators {
                 pair(std::ops::$name::$method(self $(, right as $right)?), Function::primitive)
             }
             $(
-                #[inline(always)]
-                #[track_caller]
-                fn $cpu(self: $this, right: R, overflow: Overflow) -> $result {
-                    if cfg!(debug_assertions) && let Some(result) = overflowed(<L as Clone>::clone(&self), const { $symbol.as_bytes()[2] }, right, overflow) {
-                        return result;
-                    }
-                    std::ops::$name::$method(self, right)
+                fn $integers(&self, right: &R) -> Integers {
+                    let (Some((left, least)), Some((right, _))) = (self.integer(), right.integer()) else { return None };
+                    Some([left, right, least])
                 }
             )?
             $(
@@ -126,9 +119,9 @@ macro_rules! operators {
 operators! {
     Neg "-a": neg_on_device(Self) -> Self::Output = neg;
     Not "!a": not_on_device(Self) -> Self::Output = not;
-    Add<R> "a + b": add_on_device(Self) -> Self::Output = add | add_on_cpu;
-    Sub<R> "a - b": sub_on_device(Self) -> Self::Output = sub | sub_on_cpu;
-    Mul<R> "a * b": mul_on_device(Self) -> Self::Output = mul | mul_on_cpu;
+    Add<R> "a + b": add_on_device(Self) -> Self::Output = add | add_on_cpu & integers;
+    Sub<R> "a - b": sub_on_device(Self) -> Self::Output = sub | sub_on_cpu & integers;
+    Mul<R> "a * b": mul_on_device(Self) -> Self::Output = mul | mul_on_cpu & integers;
     Div<R> "a / b": div_on_device(Self) -> Self::Output = div | div_on_cpu, check_divisor;
     Rem<R> "a % b": rem_on_device(Self) -> Self::Output = rem, check_divisor;
     BitAnd<R> "a & b": bitand_on_device(Self) -> Self::Output = bitand;

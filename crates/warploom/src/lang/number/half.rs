@@ -135,12 +135,12 @@ mod tests {
     /// A release build runs these in place of `half`'s.
     #[test]
     fn the_cpus_operators_agree_with_half() {
-        use crate::lang::ops::{self, Overflow::Panics};
+        use crate::lang::ops;
         fn check<T: Real>(a: T, b: T) {
             let mut updated = [a; 2];
-            ops::MulAssign::mul_assign_on_cpu(&mut updated[0], b, Panics);
-            ops::SubAssign::sub_assign_on_cpu(&mut updated[1], b, Panics);
-            let ours = [ops::Add::add_on_cpu(a, b, Panics), ops::Div::div_on_cpu(a, b, Panics), updated[0], updated[1]];
+            ops::MulAssign::mul_assign_on_cpu(&mut updated[0], b);
+            ops::SubAssign::sub_assign_on_cpu(&mut updated[1], b);
+            let ours = [ops::Add::add_on_cpu(a, b), ops::Div::div_on_cpu(a, b), updated[0], updated[1]];
             for (ours, theirs) in ours.into_iter().zip([a + b, a / b, a * b, a - b]) {
                 assert!(same(ours.to_f32(), theirs.to_f32()), "{a} and {b}");
             }
