@@ -55,6 +55,8 @@ impl Session {
     /// Shows and times `work`, which gives its result and the bytes that it moved.
     pub fn stage<R>(&mut self, name: &str, work: impl FnOnce(&Stream) -> Result<(R, u64)>) -> Result<R> {
         self.progress.set_message(name.to_owned());
+        // No stage repeats another's arrays, so keeping their memory would only raise the peak.
+        Device::cpu().trim()?;
         Stage::measure(&mut self.stages, name, &self.stream, || work(&self.stream))
     }
 

@@ -71,5 +71,6 @@ fn convert<T: Number + formats::Value>(matrix: Matrix, arguments: &Arguments, se
         session.report.fact(name, format_args!("{blocks} blocks of {block}, {values} values"));
         session.report.field(name, serde_json::json!({"block": block, "blocks": blocks, "values": values}));
     }
-    session.write(&arguments.output, |stream| Ok(converted.to_file_matrix(stream)?.narrowed_to(field, precision)))
+    drop(source);
+    session.write(&arguments.output, move |stream| Ok(converted.to_file_matrix(stream)?.narrowed_to(field, precision)))
 }
