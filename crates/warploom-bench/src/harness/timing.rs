@@ -14,6 +14,8 @@ const SHORTEST_SAMPLE: Duration = Duration::from_micros(400);
 const BUDGET: Duration = Duration::from_millis(30);
 /// A CPU shares its cores and memory with other programs, so it needs longer to give a steady median.
 const CPU_BUDGET: Duration = Duration::from_millis(50);
+/// A call this long evens out noise by itself, and is timed once.
+const LONG_CALL: Duration = Duration::from_millis(250);
 const FEWEST_SAMPLES: usize = 3;
 
 /// Microseconds a call.
@@ -58,7 +60,7 @@ pub(super) fn measure<T, E: Into<Error>>(
 fn sample(stream: &Stream, clock: Clock, quick: bool, repeat: Repeat<'_>) -> Result<Time> {
     on_host(stream, repeat, 1)?;
     let (mut batch, mut taken) = (1, on_host(stream, repeat, 1)?);
-    if quick {
+    if quick || taken > LONG_CALL {
         return Ok(Time::of(vec![taken], batch));
     }
     while taken < SHORTEST_SAMPLE {

@@ -73,8 +73,9 @@ impl Buffer {
             return Ok((buffer, address as *mut u8));
         }
         let alignment = element.align().max(HOST_ALIGNMENT);
-        let (_held, start) = HostMemory::allocate(bytes + alignment, zeroed).ok_or_else(exhausted)?;
-        Ok((Self::new(Memory::Host { _held }, queue), start.map_addr(|at| at.next_multiple_of(alignment))))
+        let (room, lead) = stagger(bytes);
+        let (_held, start) = HostMemory::allocate(bytes + room + alignment, zeroed).ok_or_else(exhausted)?;
+        Ok((Self::new(Memory::Host { _held }, queue), start.map_addr(|at| (at + lead).next_multiple_of(alignment))))
     }
 
     pub(crate) fn last_queue(&self) -> Arc<Queue> {
@@ -114,6 +115,18 @@ impl Buffer {
     pub(crate) fn leave_recording(&self) {
         self.recordings.fetch_sub(1, SeqCst);
     }
+}
+
+/// The room to leave before a host array, and how much of it to use.
+///
+/// Large allocations all start at one place in a page. A load then waits for any store to the same place in another
+/// array's page, and like indices compete for the same few lines of a cache.
+fn stagger(bytes: usize) -> (usize, usize) {
+    const PAGE: usize = 4096;
+    /// The golden section of a page's lines keeps any few successive arrays far apart.
+    const STEP: usize = 39 * HOST_ALIGNMENT;
+    static ARRAYS: AtomicUsize = AtomicUsize::new(0);
+    if bytes < 16 * PAGE { (0, 0) } else { (PAGE, ARRAYS.fetch_add(1, SeqCst).wrapping_mul(STEP) % PAGE) }
 }
 
 impl Drop for Buffer {

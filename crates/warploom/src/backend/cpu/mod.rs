@@ -18,7 +18,6 @@ use halve::halve;
 pub(crate) use lanes::Lanes;
 pub(crate) use loops::{Consumer, Loops, Simd};
 pub(crate) use pace::Pace;
-use pace::Turn;
 pub(crate) use scan::{Results, Staged, Staging};
 
 use crate::lang;
@@ -127,12 +126,10 @@ impl<Total: Send> Job<Total> {
         if pace::is_surely_quick(count, self.instance.work) && count <= piece(1) {
             return run(0..count);
         }
-        let Turn { tasks, clock } = self.instance.pace.turn(count, self.instance.work);
-        let timed = move |range: Range<usize>| match clock {
-            Some(pace) if range.start == 0 => pace.measure(range.len(), || run(range)),
-            _ => run(range),
-        };
-        halve(0..count, piece(tasks), tasks, &timed, &move |left, right| self.guard(|| join(left, right)))
+        let turn = self.instance.pace.turn(count, self.instance.work);
+        let timed = move |range: Range<usize>| turn.piece(range.start == 0, range.len(), || run(range));
+        let join = move |left, right| self.guard(|| join(left, right));
+        turn.all(|| halve(0..count, piece(turn.tasks), turn.tasks, &timed, &join))
     }
 }
 

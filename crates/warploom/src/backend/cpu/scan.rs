@@ -9,7 +9,7 @@ use std::mem::MaybeUninit;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::{Consumer, Job, SLOW_PIECES, halve, pace};
+use super::{Consumer, Job, SLOW_PIECES, halve};
 use crate::lang::Element;
 use crate::sync::lock;
 use crate::{Error, Reducer, Result, Scan};
@@ -132,7 +132,7 @@ impl<A: Element> Job<Staged<A>> {
         let (count, instance) = (self.space.count, self.instance);
         let longest = Staged::<A>::POINTS;
         let piece = if instance.work.is_none() { (count / SLOW_PIECES).clamp(1, longest) } else { longest };
-        let (pieces, quick) = (count.div_ceil(piece), pace::is_surely_quick(count, instance.work));
+        let (pieces, pace) = (count.div_ceil(piece), instance.pace.turn(count, instance.work));
         let (tickets, turn) = (AtomicUsize::new(0), AtomicUsize::new(0));
         let running = Mutex::new(self.guard(R::identity));
 
@@ -142,7 +142,7 @@ impl<A: Element> Job<Staged<A>> {
             let range = ticket * piece..count.min((ticket + 1) * piece);
             // SAFETY: the caller's promise, and each ticket is drawn once.
             let stage = || self.guard(|| unsafe { (self.run)(bytes, &self.space, range.clone()) });
-            let mut staged = if ticket == 0 && !quick { instance.pace.measure(range.len(), stage) } else { stage() };
+            let mut staged = pace.piece(ticket == 0, range.len(), stage);
             let folds = staged.as_mut().map(Staged::folds).map_err(|fault| fault.clone());
 
             // Every earlier ticket is with a thread that is running, and passes the turn on even after a fault.
@@ -177,8 +177,7 @@ impl<A: Element> Job<Staged<A>> {
             }
             Ok(())
         };
-        let workers =
-            if quick { 1 } else { instance.pace.tasks(count).min(rayon::current_num_threads()).min(pieces).max(1) };
+        let workers = if pace.tasks > 1 { pace.tasks.min(rayon::current_num_threads()).min(pieces) } else { 1 };
         let written = halve(0..workers, 1, workers, &work, &|(), ()| Ok(()));
 
         let total = lock(&running).clone()?;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Job, Turn, halve};
+use super::{Job, halve};
 use crate::launch::{Call, Space};
 use crate::{MAX_RANK, Result, policy};
 
@@ -67,11 +67,9 @@ impl Job<()> {
             // SAFETY: the caller's promise, and tiles lie within the space and never overlap.
             self.guard(|| parts.for_each(|tile| unsafe { (self.run)(bytes, &tile, 0..tile.count) }))
         };
-        let Turn { tasks, clock } = pace.turn(points, self.instance.work);
-        let timed = |numbers: Range<usize>| match clock {
-            Some(pace) if numbers.start == 0 => pace.measure(points / tiles * numbers.len(), || run(numbers)),
-            _ => run(numbers),
-        };
-        halve(0..tiles, (tiles / tasks).max(1), tasks, &timed, &|(), ()| Ok(()))
+        let turn = pace.turn(points, self.instance.work);
+        let timed =
+            |numbers: Range<usize>| turn.piece(numbers.start == 0, points / tiles * numbers.len(), || run(numbers));
+        halve(0..tiles, (tiles / turn.tasks).max(1), turn.tasks, &timed, &|(), ()| Ok(()))
     }
 }
