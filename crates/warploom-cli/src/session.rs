@@ -15,6 +15,10 @@ use crate::report::{Report, readable_time};
 
 /// Refuses what could never name a device. One that is only missing is bad input, not bad usage.
 pub fn device_name(name: &str) -> Result<String, Error> {
+    // Parsing would open the platform's first GPU, which may be another rank's.
+    if matches!(name, "cuda" | "hip") {
+        return Ok(name.into());
+    }
     match name.parse::<Device>() {
         Err(error @ Error::Invalid(_)) => Err(error),
         _ => Ok(name.into()),

@@ -45,8 +45,8 @@ impl Setup<'_> {
         }
         let universe = mpi::initialize_with_threading(Threading::Funneled);
         let link = Link::new(self.communicator.unwrap_or(&SimpleCommunicator::world()));
-        let (link, result) = match node::open(&link, self.device) {
-            Err(error) => (link, Err(error.to_string())),
+        let (link, result) = match attempt(|| Ok(node::open(&link, self.device)?)) {
+            Err(message) => (link, Err(message)),
             Ok(stream) => {
                 let world = World { link, takes_device_memory: device_memory::offer(&stream), stream };
                 let result = attempt(|| {
