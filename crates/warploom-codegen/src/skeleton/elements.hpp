@@ -28,9 +28,11 @@ template <Fit FIT, int WIDTH, class T> WL_FN Pack<T, WIDTH> load(const T* first,
             halves.at[lane] = u16(word), halves.at[lane + 1] = u16(word >> 16);
         }
         return wl::bit_cast<Pack<T, WIDTH>>(halves);
+    } else if constexpr (WIDTH == 1) {
+        // An element that is only to be written may hold anything, so it is copied as a struct and not read as a T.
+        return *(const Pack<T, 1>*)first;
     } else {
         Pack<T, WIDTH> pack;
-        // An element that is only to be written may hold anything, so it is copied as a struct and not read as a T.
         typedef Pack<T, 1> One;
         WL_UNROLL for (int lane = 0; lane < WIDTH; ++lane) *(One*)&pack.at[lane] = *(const One*)(first + lane * stride);
         return pack;
@@ -41,6 +43,8 @@ template <Fit FIT, int WIDTH, class T> WL_FN void store(T* first, i64 stride, co
     first = WL_IN_DEVICE_MEMORY(first);
     if constexpr (FIT == PACKED) {
         *(Access<sizeof(T) * WIDTH>*)first = wl::bit_cast<Access<sizeof(T) * WIDTH>>(pack);
+    } else if constexpr (WIDTH == 1) {
+        *first = pack.at[0];
     } else {
         WL_UNROLL for (int lane = 0; lane < WIDTH; ++lane) first[lane * stride] = pack.at[lane];
     }

@@ -15,5 +15,7 @@ WL_FN void run(const Arguments& arguments) {
 
 /// Writes it. It adds no fields to the arguments.
 pub fn for_each(kernel: &Kernel<'_>) -> Generated {
-    Writer::new(kernel, "").finish("", RUN)
+    // A short launch that only streams elements is two trips to memory, unless they overlap.
+    let late = kernel.mapping.width > 1 && kernel.mapping.items == 1;
+    Writer::checking(kernel, "", late).finish("", RUN)
 }

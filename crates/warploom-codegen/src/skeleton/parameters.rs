@@ -37,7 +37,10 @@ pub(super) struct Parameters {
 
 impl Parameters {
     pub fn new(kernel: &Kernel<'_>, unit: &mut Unit) -> Self {
-        let point = unit.type_name(&Type::Array(Arc::new(Type::Scalar(Scalar::I64)), 6));
+        // Only locating programs need all six coordinates, and fewer compile faster.
+        let is_plain = |leaf: &Leaf| matches!(leaf.kind, LeafKind::Value(_) | LeafKind::Element { locate: None, .. });
+        let coordinates = if kernel.leaves.iter().all(is_plain) { kernel.mapping.rank } else { 6 };
+        let point = unit.type_name(&Type::Array(Arc::new(Type::Scalar(Scalar::I64)), coordinates));
         let mut this = Self {
             point,
             fields: String::new(),

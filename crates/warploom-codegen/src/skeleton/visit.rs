@@ -8,7 +8,10 @@ use super::parameters::Staged;
 /// All loads are issued first, then all bodies run, and then all stores, so that no access waits for another.
 ///
 /// A written element goes through a second pack, so that its load is dead if the body only overwrites it.
-pub(super) fn visit(staged: &[Staged], mapping: &Mapping) -> String {
+///
+/// If it `checks_late`, it reads the fault flag itself, along with the elements. A flag that was read earlier makes the
+/// compiler hold their loads back until it has arrived.
+pub(super) fn visit(staged: &[Staged], mapping: &Mapping, checks_late: bool) -> String {
     let [mut registers, mut loads, mut copies, mut addresses, mut stores] = [const { String::new() }; 5];
     for Staged { name, ty, writes, fit, find, stride } in staged {
         let access = format!("<WHOLE ? {fit} : LOOSE, LANES>({name}_address[item], {stride}");
@@ -24,8 +27,12 @@ pub(super) fn visit(staged: &[Staged], mapping: &Mapping) -> String {
             let _ = writeln!(stores, "        store{access}, {name}[item]);");
         }
     }
-    let each_pack =
-        "    WL_UNROLL for (int item = 0; item < PACKS; ++item) if (FULL || item == 0 || has(batch, item)) {";
+    // Even a loop of one pass costs the compiler time.
+    let each_pack = match mapping.items {
+        1 => "    { constexpr int item = 0;",
+        _ => "    WL_UNROLL for (int item = 0; item < PACKS; ++item) if (FULL || item == 0 || has(batch, item)) {",
+    };
+    let skip = if checks_late { "wl::load_in_block(&arguments.status.control->faulted) != 0" } else { "skip" };
     let fastest = mapping.order[0];
     format!(
         "WL_FN bool has(const Batch& batch, int item) {{
@@ -42,7 +49,7 @@ WL_FN bool visit(const Arguments& arguments, const Batch& batch, bool skip, Sink
 {registers}{each_pack}
         const Point point = points[item] = locate(arguments, place_of(batch, item));
 {loads}    }}
-    if (skip) return false;
+    if ({skip}) return false;
 {each_pack}
 {copies}        WL_UNROLL for (int lane = 0; lane < LANES; ++lane) {{
             Point point = points[item];

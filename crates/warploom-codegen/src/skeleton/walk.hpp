@@ -23,7 +23,8 @@ template <class Sink> WL_FN void walk(const Arguments& arguments, bool skip, Sin
         if (!visit<true, WIDTH, ITEMS, false>(arguments, batch, skip, sink)) return;
     }
     if constexpr (EDGES) {
-        if (wl::block() != wl::blocks() - 1) return;
+        // With no edges a thread ends at once: asking for its block again would show in a short launch.
+        if ((head == 0 && end == count) || wl::block() != wl::blocks() - 1) return;
         for (Count edge = wl::thread(); edge < head + (count - end); edge += threads()) {
             if (!visit<false, 1, 1>(arguments, edge < head ? edge : edge - head + end, 1, count, skip, sink)) return;
         }

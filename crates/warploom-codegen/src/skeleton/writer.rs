@@ -33,6 +33,11 @@ pub(super) fn identifier(name: &str) -> String {
 impl<'a> Writer<'a> {
     /// Declares `Arguments`, which ends with the pattern's `fields`, and defines `Result`, `call`, `walk` and `traverse`.
     pub fn new(kernel: &'a Kernel<'a>, fields: &str) -> Self {
+        Self::checking(kernel, fields, false)
+    }
+
+    /// The same. If it checks `late`, each visit looks at the stream's fault flag, and ignores `skip`.
+    pub fn checking(kernel: &'a Kernel<'a>, fields: &str, late: bool) -> Self {
         let (mut unit, mapping) = (Unit::new(), kernel.mapping);
         let parameters = Parameters::new(kernel, &mut unit);
         let (count, offset) = if mapping.narrow { ("u32", "i32") } else { ("u64", "i64") };
@@ -61,7 +66,7 @@ impl<'a> Writer<'a> {
             rank = mapping.rank,
             locate = tile::indexing(&mapping),
             call = parameters.call,
-            visit = visit::visit(&parameters.staged, &mapping),
+            visit = visit::visit(&parameters.staged, &mapping, late),
             walk = include_str!("walk.hpp"),
         );
         for (verb, statements) in ["open", "close"].into_iter().zip(&parameters.brackets) {

@@ -70,6 +70,7 @@ template <class T> WL_FN T atomic_compare_exchange(T* pointer, Same<T> expected,
         else asm volatile(code ".b64 [%0], %1;" ::"l"(pointer), "l"(word) : "memory");                          \
     }
 WL_LOAD(load_relaxed, "ld.relaxed.gpu")
+WL_LOAD(load_in_block, "ld.relaxed.cta.global")
 WL_LOAD(load_acquire, "ld.acquire.gpu")
 #define WL_HAS_PAIR_LOADS
 WL_FN void load_relaxed_pair(const u64* pointer, u64& first, u64& second) {

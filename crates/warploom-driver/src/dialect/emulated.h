@@ -150,6 +150,7 @@ template <class T> WL_FN T load_pack(const T* pointer, T, bool) {
     struct alignas(sizeof(T) == 4 || sizeof(T) == 8 || sizeof(T) == 16 ? sizeof(T) : alignof(T)) Pack { T value; };
     return ((const Pack*)pointer)->value;
 }
+template <class T> WL_FN T load_in_block(const T* pointer) { return *pointer; }
 template <class T> WL_SHIM T load_relaxed(const T* pointer, WL_LINE) { return shim::load(pointer, line); }
 template <class T> WL_SHIM T load_acquire(const T* pointer, WL_LINE) { return shim::load(pointer, line); }
 #define WL_STORE(name) \

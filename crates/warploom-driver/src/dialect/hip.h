@@ -71,6 +71,9 @@ template <class T> WL_FN T load_pack(const T* pointer, T, bool) {
 template <class T> WL_FN T load_relaxed(const T* pointer) {
     return __hip_atomic_load(pointer, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }
+template <class T> WL_FN T load_in_block(const T* pointer) {
+    return __hip_atomic_load(pointer, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP);
+}
 template <class T> WL_FN T load_acquire(const T* pointer) {
     return __hip_atomic_load(pointer, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_AGENT);
 }
