@@ -94,8 +94,9 @@ impl<I: SparseIndex, const NESTED: bool> Merge<'_, I, NESTED> {
                 *self.ranks.add(layer_starts[1] + lower) = rank;
                 (upper, lower) = (upper + (first <= second) as usize, lower + (second <= first) as usize);
             }
-            let is_upper = upper < middle;
-            self.one_row(if is_upper { upper..middle } else { lower..end }, layer_starts[!is_upper as usize]);
+            let (rest, layer_start) =
+                if upper < middle { (upper..middle, layer_starts[0]) } else { (lower..end, layer_starts[1]) };
+            self.one_row(rest, layer_start);
         }
     }
 

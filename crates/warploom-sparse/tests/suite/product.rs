@@ -185,6 +185,21 @@ on_every_device! {
         Ok(())
     }
 
+    fn threads_share_a_matrix_with_long_rows(stream: &Stream) -> Result<()> {
+        let host = with_lengths::<f64>(&[3, 20_000, 0, 17_000], Format::CSR);
+        let (a, device) = (&host.upload::<i32>(stream)?, stream.device());
+        let run = |salt: usize| {
+            let (stream, x) = (&device.stream()?, vector::<f64>(host.shape[1], salt));
+            let (factors, mut y) = (Array::from_slice(&x, stream)?, Array::zeros(4, stream)?);
+            (0..4).try_for_each(|_| a.multiply(1.0, &factors, 1.0, &mut y, stream))?;
+            assert_eq!(y.to_vec(stream)?, Vec::from_iter(dense_product(&host, &x).iter().map(|sum| 4.0 * sum.re)));
+            Ok(())
+        };
+        std::thread::scope(|scope| {
+            [1, 2, 3].map(|salt| scope.spawn(move || run(salt))).into_iter().try_for_each(|thread| thread.join().unwrap())
+        })
+    }
+
     fn rounding_is_the_same_on_every_run(stream: &Stream) -> Result<()> {
         let mut random = Random::new(4);
         let mut host = with_lengths::<f64>(&[30, 20_000, 500, 0, 7].repeat(3), Format::CSR);
