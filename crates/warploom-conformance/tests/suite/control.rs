@@ -141,3 +141,20 @@ mod generic_loops {
         }
     }
 }
+
+agree! { searches_and_runs:
+    #[helper] fn halve(x: f64) -> f64 { x / 2.0 }
+    fn run(s: Sample) -> ([f64; 4], [usize; 4], [i32; 5], bool, i8, i8) {
+        let (x, mut k) = ([s.x, -s.y, s.y, 0.5].map(halve), [s.k, 3, s.n as i32, 3, -s.k]);
+        let largest = x.iter().copied().map(f64::abs).fold(0.0, f64::max);
+        let rises: f64 = x.windows(s.n % 6 + 1).map(|run| run[run.len() - 1] * run[0]).fold(0.0, |a, b| a + b);
+        let pairs = x.chunks_exact(s.n % 5 + 1).rev().fold(1.0, |total, run| total * 3.0 + run[run.len() - 1]);
+        let joined = x[..s.n % 3].iter().cloned().reduce(f64::min).unwrap_or(9.0);
+        let by_size = |&i: &usize, &j: &usize| x[i].abs().total_cmp(&x[j].abs());
+        let (last, first) = ((0..4).max_by(by_size).unwrap(), (1..3).min_by(by_size).unwrap());
+        let extremes = [*k.iter().max().unwrap() as usize, (2..s.n).min().unwrap_or(0)];
+        k[..s.n % 6].reverse();
+        let orders = (s.first.9.total_cmp(&s.second.9) as i8, s.first.10.total_cmp(&s.second.10) as i8);
+        ([largest, rises, pairs, joined], [last, first, extremes[0], extremes[1]], k, k.contains(&7), orders.0, orders.1)
+    }
+}

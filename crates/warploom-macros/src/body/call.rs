@@ -74,8 +74,27 @@ fn inline_closures<'a>(arguments: impl IntoIterator<Item = &'a mut Syn>) {
 }
 
 impl Recorder {
+    /// Makes a closure of the function in `.map(f64::abs)` and its like, so that it is called as any other is.
+    fn wrap_function(&mut self, call: &mut syn::ExprMethodCall) {
+        let inputs = match (call.method.to_string().as_str(), call.args.len()) {
+            ("map" | "for_each" | "filter" | "find" | "position" | "any" | "all" | "and_then", 1) => 1,
+            ("reduce" | "min_by" | "max_by", 1) | ("fold", 2) => 2,
+            _ => return,
+        };
+        let Some(argument) = call.args.last_mut() else { return };
+        if let Syn::Path(function) = bare(argument)
+            && function.path.segments.last().is_some_and(|last| !is_capitalised(&last.ident))
+            && function.path.get_ident().is_none_or(|name| self.resolve(name).is_none())
+        {
+            let span = start(function);
+            let names: Vec<_> = (0..inputs).map(|position| temporary(&format!("passed{position}"), span)).collect();
+            *argument = syn::parse_quote_spanned!(span=> |#(#names),*| #function(#(#names),*));
+        }
+    }
+
     pub(super) fn method_call(&mut self, expr: &mut Syn) -> Result<Recorded> {
         let Syn::MethodCall(call) = expr else { unreachable!("the caller matched") };
+        self.wrap_function(call);
         let (receiver, first) = self.place(&mut call.receiver, Access::Receive)?;
         let (rest, mut arguments) = self.all(&mut call.args)?;
         arguments.insert(0, first);

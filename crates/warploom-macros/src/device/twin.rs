@@ -124,7 +124,7 @@ impl Marked<'_> {
                     clippy::needless_lifetimes, clippy::neg_cmp_op_on_partial_ord, clippy::nonminimal_bool,
                     clippy::question_mark, clippy::unit_arg, clippy::while_let_loop, clippy::let_and_return,
                     clippy::match_like_matches_macro, clippy::redundant_pattern_matching, clippy::useless_format,
-                    clippy::assign_op_pattern, unused_braces
+                    clippy::assign_op_pattern, clippy::redundant_closure, unused_braces
                 )]));
                 body::record(
                     self.signature,

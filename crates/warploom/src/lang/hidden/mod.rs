@@ -26,6 +26,7 @@ pub mod methods {
     pub use crate::lang::library::slice::{ArrayMethods as _, SliceMethods as _};
     pub use crate::lang::library::source::RangeMethods as _;
     pub use crate::lang::library::standard::{Convert as _, ElementMethods as _, OrderMethods as _};
+    pub use crate::lang::library::standard::{DoubleOrder as _, SingleOrder as _};
     pub use crate::lang::number::{Bits as _, ComplexMethods as _};
     pub use crate::lang::ops::{Index as _, IndexMut as _, PartialOrd as _};
     pub use crate::lang::{Field as _, Integer as _, Number as _, Ordered as _, Real as _};

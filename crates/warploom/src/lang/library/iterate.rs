@@ -1,5 +1,6 @@
 //! Iterators for device code. The standard ones hide their fields, so these stand in for them on every device.
 
+use std::cmp::Ordering;
 use std::marker::PhantomData;
 use std::ops::Range;
 
@@ -69,6 +70,13 @@ pub trait Iterate: Sized {
         self.map(|item| item.referent())
     }
 
+    fn cloned<U: Copy>(self) -> Map<Self, U, impl FnMut(Self::Item) -> U>
+    where
+        Self::Item: Refers<U>,
+    {
+        self.map(|item| item.referent())
+    }
+
     #[inline(always)]
     fn fold<A, F: FnMut(A, Self::Item) -> A>(self, mut total: A, mut add: F) -> A {
         for item in self {
@@ -90,6 +98,33 @@ pub trait Iterate: Sized {
         Self::Item: Term<S>,
     {
         self.fold(S::ONE, |total, item| total * item.term())
+    }
+
+    fn reduce(mut self, join: impl FnMut(Self::Item, Self::Item) -> Self::Item) -> Option<Self::Item> {
+        let first = self.next()?;
+        Some(self.fold(first, join))
+    }
+
+    fn min_by(self, mut compare: impl FnMut(&Self::Item, &Self::Item) -> Ordering) -> Option<Self::Item> {
+        self.reduce(|least, item| if compare(&least, &item) == Ordering::Greater { item } else { least })
+    }
+
+    fn max_by(self, mut compare: impl FnMut(&Self::Item, &Self::Item) -> Ordering) -> Option<Self::Item> {
+        self.reduce(|most, item| if compare(&most, &item) == Ordering::Greater { most } else { item })
+    }
+
+    fn min(self) -> Option<Self::Item>
+    where
+        Self::Item: Ord + PartialOrd,
+    {
+        self.min_by(|first, second| first.partial_cmp(second).unwrap_or(Ordering::Equal))
+    }
+
+    fn max(self) -> Option<Self::Item>
+    where
+        Self::Item: Ord + PartialOrd,
+    {
+        self.max_by(|first, second| first.partial_cmp(second).unwrap_or(Ordering::Equal))
     }
 
     fn count(self) -> usize {

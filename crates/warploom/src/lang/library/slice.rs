@@ -5,7 +5,7 @@
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut, Range, RangeFrom, RangeFull, RangeTo, RangeToInclusive};
 
-use super::source::{Elements, ElementsMut, Through};
+use super::source::{Elements, ElementsMut, Runs, Through};
 use crate::device;
 use crate::lang::hidden::At;
 use crate::lang::{DeviceType, out_of_bounds};
@@ -175,6 +175,35 @@ impl<T> [T] {
     #[inline(always)]
     fn iter_mut(&mut self) -> ElementsMut<'_, T> {
         ElementsMut { left: 0..self.len(), data: self.as_mut_ptr(), borrow: PhantomData }
+    }
+
+    #[track_caller]
+    fn windows(&self, length: usize) -> Runs<'_, T> {
+        assert!(length != 0, "the length of a window is zero");
+        Runs { slice: self, length, step: 1, left: 0..self.len().saturating_sub(length - 1) }
+    }
+
+    #[track_caller]
+    fn chunks_exact(&self, length: usize) -> Runs<'_, T> {
+        assert!(length != 0, "the length of a chunk is zero");
+        Runs { slice: self, length, step: length, left: 0..self.len() / length }
+    }
+
+    fn contains(&self, value: &T) -> bool
+    where
+        T: PartialEq,
+    {
+        self.iter().any(|element| *element == *value)
+    }
+
+    fn reverse(&mut self)
+    where
+        T: Copy,
+    {
+        for front in 0..self.len() / 2 {
+            let back = self.len() - 1 - front;
+            self.swap(front, back);
+        }
     }
 
     #[track_caller]

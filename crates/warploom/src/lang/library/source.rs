@@ -149,6 +149,15 @@ pub struct ElementsMut<'a, T> {
     pub(super) borrow: PhantomData<&'a mut T>,
 }
 
+/// Runs of a slice that have one length, and start `step` apart.
+#[device]
+pub struct Runs<'a, T> {
+    pub(super) slice: &'a [T],
+    pub(super) length: usize,
+    pub(super) step: usize,
+    pub(super) left: Range<usize>,
+}
+
 /// The elements of an array, by value.
 #[device]
 pub struct Values<T, const N: usize> {
@@ -191,6 +200,8 @@ macro_rules! by_position {
 by_position! {
     ['a, T] Elements<'a, T> => &'a T: |this, position| this.slice.get_unchecked(position);
     ['a, T] ElementsMut<'a, T> => &'a mut T: |this, position| &mut *this.data.add(position);
+    ['a, T] Runs<'a, T> => &'a [T]: |this, position|
+        std::slice::from_raw_parts(this.slice.as_ptr().add(position * this.step), this.length);
     [T: Copy, const N: usize] Values<T, N> => T: |this, position| *this.array.get_unchecked(position);
 }
 

@@ -1,5 +1,7 @@
 //! Free functions of the standard library, and the methods that every number or element has.
 
+use std::cmp::Ordering;
+
 use crate::device;
 use crate::lang::ops::Primitive;
 use crate::lang::{Element, Ordered};
@@ -71,6 +73,21 @@ impl<T: Ordered> T {
     }
 }
 
+macro_rules! total_orders {
+    ($($name:ident $float:ident $signed:ident $unsigned:ident;)*) => {$(
+        #[device(extend = $name)]
+        impl $float {
+            fn total_cmp(&self, other: &Self) -> Ordering {
+                // With all but the sign flipped in negative numbers, the bits are in the order of the values.
+                let key = |bits: $signed| bits ^ ((bits >> ($signed::BITS - 1)) as $unsigned >> 1u32) as $signed;
+                key(self.to_bits() as $signed).partial_cmp(&key(other.to_bits() as $signed)).unwrap_or(Ordering::Equal)
+            }
+        }
+    )*};
+}
+
+total_orders!(SingleOrder f32 i32 u32; DoubleOrder f64 i64 u64;);
+
 #[device(extend = ElementMethods)]
 impl<T: Element> T {
     /// The value behind any references, for a message.
@@ -110,7 +127,7 @@ macro_rules! tuples {
 tuples!((0 A 1 B) (0 A 1 B 2 C) (0 A 1 B 2 C 3 D));
 
 #[device(foreign)]
-impl PartialEq for std::cmp::Ordering {
+impl PartialEq for Ordering {
     fn eq(&self, other: &Self) -> bool {
         *self as i8 == *other as i8
     }
