@@ -1,5 +1,5 @@
 /* Sends cuSPARSE's deprecated block conversions to Warploom. Include it in place of cusparse.h; the calls keep their
-   names, handles, descriptors and statuses, and use the cuSPARSE handle's stream and pointer mode. */
+   names, handles, descriptors and statuses, and follow the cuSPARSE handle's stream and pointer mode. */
 #ifndef WARPLOOM_CUSPARSE_H
 #define WARPLOOM_CUSPARSE_H
 
@@ -7,10 +7,13 @@
 #include <stdio.h>
 #include <warploom.h>
 
-/* What a thread keeps from one call to the next. It is never freed. */
+/* What a thread keeps from one call to the next. It is never freed, so it has a stream of its own: the caller may
+   destroy any other. */
 typedef struct {
     warploom_handle handle;
     warploom_mat_descr from, to;
+    cudaStream_t own, callers;
+    cudaEvent_t event;
     int device;
 } wlcs_state;
 
@@ -33,26 +36,39 @@ static inline warploom_status wlcs_describe(warploom_mat_descr *ours, cusparseMa
     return status ? status : warploom_set_mat_type(*ours, (warploom_matrix_type)cusparseGetMatType(theirs));
 }
 
+static inline warploom_status wlcs_order(wlcs_state *s, cudaStream_t earlier, cudaStream_t later) {
+    int failed = cudaEventRecord(s->event, earlier) || cudaStreamWaitEvent(later, s->event, 0);
+    return failed ? warploom_status_internal_error : warploom_status_success;
+}
+
+static inline warploom_status wlcs_open(wlcs_state *s, int device) {
+    char name[32];
+    warploom_destroy_handle(s->handle);
+    if (s->own) cudaStreamDestroy(s->own);
+    if (s->event) cudaEventDestroy(s->event);
+    s->handle = NULL, s->own = NULL, s->event = NULL, s->device = -1;
+    if (cudaStreamCreateWithFlags(&s->own, cudaStreamNonBlocking)
+        || cudaEventCreateWithFlags(&s->event, cudaEventDisableTiming))
+        return warploom_status_internal_error;
+    snprintf(name, sizeof name, "cuda:%d", device);
+    warploom_status status = warploom_create_handle(&s->handle, name);
+    if (!status) status = warploom_set_stream(s->handle, s->own);
+    if (!status) s->device = device;
+    return status;
+}
+
 static inline warploom_status wlcs_enter(wlcs_state **state, cusparseHandle_t handle, cusparseMatDescr_t from,
                                          cusparseMatDescr_t to) {
     static __thread wlcs_state kept;
     warploom_status status = warploom_status_success;
-    cudaStream_t stream;
     cusparsePointerMode_t mode;
     int device;
     *state = &kept;
-    if (!handle || cusparseGetStream(handle, &stream) || cusparseGetPointerMode(handle, &mode)
+    if (!handle || cusparseGetStream(handle, &kept.callers) || cusparseGetPointerMode(handle, &mode)
         || cudaGetDevice(&device))
         return warploom_status_invalid_handle;
-    if (!kept.handle || kept.device != device) {
-        char name[32];
-        snprintf(name, sizeof name, "cuda:%d", device);
-        warploom_destroy_handle(kept.handle);
-        kept.handle = NULL;
-        kept.device = device;
-        status = warploom_create_handle(&kept.handle, name);
-    }
-    if (!status) status = warploom_set_stream(kept.handle, stream);
+    if (!kept.handle || kept.device != device) status = wlcs_open(&kept, device);
+    if (!status) status = wlcs_order(&kept, kept.callers, kept.own);
     if (!status) status = warploom_set_pointer_mode(kept.handle, (warploom_pointer_mode)mode);
     if (!status) status = wlcs_describe(&kept.from, from);
     return status ? status : wlcs_describe(&kept.to, to);
@@ -64,7 +80,8 @@ static inline warploom_status wlcs_enter(wlcs_state **state, cusparseHandle_t ha
         wlcs_state *s; \
         warploom_direction dir = (warploom_direction)direction; \
         warploom_status status = wlcs_enter(&s, h, a, c); \
-        return wlcs_status(status ? status : call); \
+        if (!status) status = call; \
+        return wlcs_status(status ? status : wlcs_order(s, s->own, s->callers)); \
     }
 #define WLCS_INDICES const int *ptr, const int *ind
 #define WLCS_SOURCE(T) cusparseMatDescr_t a, const T *val, WLCS_INDICES

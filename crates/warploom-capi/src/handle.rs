@@ -9,12 +9,17 @@ use warploom::prelude::*;
 use crate::sparse::convert::Counted;
 use crate::status::{Result, destroy, fail, hand_over, size, store};
 
+/// How many streams a handle can go back to at no cost.
+const MOST_EARLIER: usize = 32;
+
 /// Where and how calls run. Threads may share one while none of them changes it.
 #[cfg_attr(false, export)]
 pub struct Handle {
     pub stream: Stream,
     /// Stands for the caller's arrays.
     pub memory: Foreign,
+    /// The streams that it had before, oldest first. Adopting one and letting it go both wait for the device.
+    earlier: Vec<Stream>,
     mode: PointerMode,
     alpha_stride: usize,
     policy: Option<Arc<dyn Policy>>,
@@ -55,7 +60,15 @@ impl Handle {
         let stream = unsafe { Stream::from_raw(device, std::ptr::null_mut()) }?;
         let memory = Foreign::new(&stream);
         crate::fork::note_use();
-        Ok(Self { stream, memory, mode: PointerMode::Host, alpha_stride: 0, policy: None, counted: Mutex::default() })
+        Ok(Self {
+            stream,
+            memory,
+            earlier: Vec::new(),
+            mode: PointerMode::Host,
+            alpha_stride: 0,
+            policy: None,
+            counted: Mutex::default(),
+        })
     }
 
     /// Whether the host can follow a pointer to a coefficient or a result.
@@ -114,15 +127,24 @@ pub unsafe fn get_device(handle: &Handle, name: *mut c_char, capacity: usize) ->
     Ok(())
 }
 
-/// Queues later work on a `cudaStream_t` or `hipStream_t`, which must outlive whatever uses it. The CPU ignores it.
+/// Queues later work on a `cudaStream_t` or `hipStream_t`; the CPU ignores it. The handle holds on to its streams, which
+/// must not be destroyed until it is, or until it has been given NULL. That waits for them.
 #[cfg_attr(false, export)]
 pub unsafe fn set_stream(handle: &mut Handle, stream: *mut c_void) -> Result {
-    if stream == handle.stream.as_raw() {
+    if stream == handle.stream.as_raw() || handle.stream.device().is_cpu() {
         return Ok(());
     }
+    let next = match handle.earlier.iter().position(|earlier| earlier.as_raw() == stream) {
+        Some(place) => handle.earlier.remove(place),
+        // SAFETY: the caller keeps the stream alive.
+        None => unsafe { Stream::from_raw(handle.stream.device(), stream) }?,
+    };
     handle.counted = Mutex::default();
-    // SAFETY: the caller keeps the stream alive.
-    handle.run_on(unsafe { Stream::from_raw(handle.stream.device(), stream) }?, handle.policy.clone())
+    handle.earlier.push(handle.stream.clone());
+    handle.run_on(next, handle.policy.clone())?;
+    let kept = if stream.is_null() { 0 } else { MOST_EARLIER };
+    handle.earlier.drain(..handle.earlier.len().saturating_sub(kept));
+    Ok(())
 }
 
 /// The handle's stream.

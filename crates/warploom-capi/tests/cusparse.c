@@ -24,9 +24,19 @@ int main(void) {
     HOLDS(ind_c, int, 0, 2);
     HOLDS(val_c, double, 1, 2, 5, 6, 3, 4, 0, 0);
 
+    /* Going back to a stream, and destroying one that both libraries have used. */
+    cudaStream_t next;
+    CHECK(!cudaStreamCreateWithFlags(&next, cudaStreamNonBlocking) && !cusparseSetStream(theirs, next));
+    OK(warploom_set_stream(handle, next));
+    OK(warploom_set_stream(handle, stream));
+    OK(warploom_dscal(handle, 6, &(double){2}, val, 1));
+    OK(warploom_set_stream(handle, NULL));
+    CHECK(!cudaStreamDestroy(stream));
+    OK(warploom_set_stream(handle, next));
+
     CHECK(!cusparseXcsr2bsrNnz(theirs, by_row, 2, 3, descr, ptr, ind, 2, descr, ptr_c, &count));
     CHECK(!cusparseDcsr2bsr(theirs, by_row, 2, 3, descr, val, ptr, ind, 2, descr, val_c, ptr_c, ind_c));
-    HOLDS(val_c, double, 1, 0, 3, 0, 2, 0, 0, 0);
+    HOLDS(val_c, double, 2, 0, 6, 0, 4, 0, 0, 0);
     CHECK(cusparseXcsr2bsrNnz(theirs, by_row, 2, 3, descr, ptr, ind, 0, descr, ptr_c, &count)
           == CUSPARSE_STATUS_INVALID_VALUE);
     puts("cuSPARSE's names passed");
