@@ -1,7 +1,7 @@
 //! Works out which cells each rank's ghosts are copies of.
 //!
 //! Along one axis a rank's cells and ghosts fall into *stretches*, each with one owner. A piece of the halo is one
-//! stretch of each axis. So corners, ghosts that reach past the neighbour and boxes that wrap need no cases of their own.
+//! stretch of each axis. So corners, wide ghosts and boxes that wrap need no cases of their own.
 
 use std::ops::Range;
 

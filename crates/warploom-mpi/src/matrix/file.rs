@@ -44,7 +44,7 @@ pub struct FileRows<'w> {
 impl<'w> FileRows<'w> {
     /// Reads a file that rank 0 can open, split by [`Partition::for_blocks`] with `side`. Collective.
     ///
-    /// No rank ever holds the whole of a Matrix Market file of coordinates. Rank 0 holds any other while it deals it out.
+    /// No rank holds all of a Matrix Market file of coordinates. Rank 0 holds any other while it deals it out.
     pub fn read(world: &'w World, path: impl AsRef<Path>, side: usize) -> Result<Self> {
         world.link.check_same("side of blocks", side)?;
         let mut gathered = None;

@@ -22,7 +22,7 @@ pub(super) fn offer(stream: &Stream) -> bool {
 
 /// Warploom selects a GPU only for the length of each call, but MPI works in the thread's current context.
 fn make_current(stream: &Stream, platform: Platform, ordinal: usize) -> Option<bool> {
-    // SAFETY: only libraries that are already loaded are opened, the signatures are their headers', and the stream is live.
+    // SAFETY: only loaded libraries are opened, the signatures are their headers', and the stream is live.
     unsafe {
         let loaded = |name: &CStr| {
             Some(libc::dlopen(name.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD)).filter(|library| !library.is_null())

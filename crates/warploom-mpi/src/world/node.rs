@@ -41,7 +41,7 @@ fn allowed_cores() -> Vec<u32> {
     vec![1; MOST_CORES]
 }
 
-/// Each core is shared equally among the ranks that may run on it. `quota` is how many of its own a rank could keep busy.
+/// Each core is shared equally among the ranks that may run on it. `quota` is how many a rank alone could use.
 fn fair_threads(allowed: &[u32], sharers: &[u32], quota: usize) -> usize {
     let shares = allowed.iter().zip(sharers).filter(|(allowed, _)| **allowed > 0).map(|(_, &ranks)| 1.0 / ranks as f64);
     let mean = shares.sum::<f64>() / f64::from(allowed.iter().sum::<u32>());

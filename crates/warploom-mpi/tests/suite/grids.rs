@@ -84,7 +84,8 @@ on_ranks! {
         let options = GridOptions::default();
         refused(Grid::new(world, [9, 9], GridOptions { ranks: [5, 0], ..options }), "cannot form a grid of [5, 0]");
         refused(Grid::new(world, [1 << 40; 2], options), "over 2^62 cells");
-        refused(Grid::new(world, [1; 2], GridOptions { ghosts: [1 << 29; 2], periodic: [true; 2], ..options }), "pieces");
+        let wound = GridOptions { ghosts: [1 << 29; 2], periodic: [true; 2], ..options };
+        refused(Grid::new(world, [1; 2], wound), "pieces");
     }
 
     fn an_overlapped_stencil_covers_each_cell_once(world) {
@@ -97,12 +98,14 @@ on_ranks! {
             let (mut u, mut next) = (GridArray::from_fn(&grid, |cell| label(cell, 0))?, GridArray::zeros(&grid)?);
             u.exchange_and((.., 1..8), |u, cells| reach(&mut next, u, ghosts).over(cells).run(world.stream()))?;
 
-            let cell = |at: [usize; 2]| u64::from((1..8).contains(&at[1])) * (1 + 10 * label(at, -1) + 10_000 * label(at, 1));
+            let inside = |at: [usize; 2]| 1 + 10 * label(at, -1) + 10_000 * label(at, 1);
+            let cell = |at: [usize; 2]| if (1..8).contains(&at[1]) { inside(at) } else { 0 };
             let expected: Vec<_> = indices(shape).map(cell).collect();
             let hottest = next.reduce(MaxAt)?;
             assert_eq!((Some(&hottest.value), expected[hottest.position]), (expected.iter().max(), hottest.value));
             if let (Some(whole), Some(row)) = (next.gather()?, next.gather_within((2..3, 1..))?) {
-                assert_eq!((whole.as_slice()?, row.as_slice()?), (&expected[..], &expected[2 * shape[1] + 1..3 * shape[1]]));
+                assert_eq!(whole.as_slice()?, expected);
+                assert_eq!(row.as_slice()?, &expected[2 * shape[1] + 1..3 * shape[1]]);
             }
             refused(next.gather_within((.., ..99)), "cannot gather");
         }

@@ -10,7 +10,7 @@ pub type Outcome = Result<(), Box<dyn Error>>;
 /// Set for the processes that a test starts.
 const AS_RANK: &str = "WARPLOOM_TEST_AS_RANK";
 
-/// Turns each `fn name(world)` into tests on 1 to 4 ranks of the CPU, 1, 3 and 4 of an emulated GPU, and 2 of a real one.
+/// Turns each `fn name(world)` into tests on a few ranks of the CPU, an emulated GPU and a real one.
 macro_rules! on_ranks {
     ($($(#[$attribute:meta])* fn $name:ident($world:ident) $body:block)*) => {$(
         $(#[$attribute])*

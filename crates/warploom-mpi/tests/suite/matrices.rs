@@ -52,13 +52,16 @@ pub fn check_product(world: &World, shape: [usize; 2], [height, width]: [usize; 
 
 on_ranks! {
     fn products_match_a_serial_loop(world) {
-        for (shape, block) in [([23, 23], [2, 2]), ([3, 3], [2, 2]), ([0, 0], [1, 1]), ([41, 19], [1, 1]), ([5, 50], [3, 2])] {
-            check_product(world, shape, block)?;
-        }
-        let (rows, host) = (Partition::from_count(world, [4, 0, 13, 6][world.rank()])?, Device::cpu().stream()?);
+        check_product(world, [23, 23], [2, 2])?;
+        check_product(world, [3, 3], [2, 2])?;
+        check_product(world, [0, 0], [1, 1])?;
+        check_product(world, [41, 19], [1, 1])?;
+        check_product(world, [5, 50], [3, 2])?;
+        let rows = Partition::from_count(world, [4, 0, 13, 6][world.rank()])?;
         let (own, columns) = (rows.own(), Partition::even(world, 11));
         let local = from_entries([own.len(), 11], Format::CSR, |[i, j]| entry([own.start + i, j]))?;
-        let mut a = DistributedMatrix::new(&rows, &columns, &BlockMatrix::zeros(local.pattern().clone(), Order::RowMajor, &host)?.to_device(world.stream())?)?;
+        let zeros = BlockMatrix::zeros(local.pattern().to_device(world.stream())?, Order::RowMajor, world.stream())?;
+        let mut a = DistributedMatrix::new(&rows, &columns, &zeros)?;
         a.set_values(&local.values().to_array(world.stream())?)?;
         assert_multiplies(&a)?;
         let (x, mut y) = (DistributedVector::zeros(&rows)?, DistributedVector::zeros(&rows)?);

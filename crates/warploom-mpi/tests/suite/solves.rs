@@ -41,7 +41,8 @@ on_ranks! {
             solve(&mut solver, &elastic_cube(side, &host)?)?;
             assert_eq!(solver.attempts().iter().map(|attempt| attempt.method).collect::<Vec<_>>(), [Method::Cg]);
         }
-        let (whole, doubled) = (from_entries([3, 3], Format::CSR, flow)?, from_entries([3, 3], Format::CSR, |at| 2.0 * flow(at))?);
+        let whole = from_entries([3, 3], Format::CSR, flow)?;
+        let doubled = from_entries([3, 3], Format::CSR, |at| 2.0 * flow(at))?;
         let mut a = DistributedMatrix::scatter(world, Some(&whole))?;
         let mut solver = Solver::new(&a, Options::default(), stream)?;
         solve(&mut solver, &whole)?;
@@ -51,7 +52,8 @@ on_ranks! {
 
         let whole = from_entries([31, 31], Format::CSR, flow)?;
         let a = DistributedMatrix::scatter(world, Some(&whole))?;
-        let options = Options { method: Some(Method::Gmres { restart: 8 }), preconditioner: Some(Preconditioning::Jacobi), block: Some("1x1".parse()?) };
+        let (method, preconditioner) = (Some(Method::Gmres { restart: 8 }), Some(Preconditioning::Jacobi));
+        let options = Options { method, preconditioner, block: None };
         solve(&mut Solver::new(&a, options, stream)?, &whole)?;
     }
 }
