@@ -96,7 +96,7 @@ pub fn axpy<'py>(alpha: Object<'py>, x: Object<'py>, y: Object<'py>) -> PyResult
 #[pyfunction]
 pub fn copy<'py>(x: Object<'py>, y: Object<'py>) -> PyResult<Object<'py>> {
     let (call, from, to) = pair(&x, &y, [Read, Write])?;
-    with_float!(to, T => update::<T>(&call, [&from, &to], |x, mut y, stream| y.copy_from(x, stream)))?;
+    with_float!(to, T => update::<T>(&call, [&from, &to], |x, y, stream| blas::copy::<T>(x, y, stream)))?;
     Ok(y)
 }
 

@@ -1,6 +1,5 @@
 """What differs between SciPy's and PyTorch's sparse matrices."""
 
-import math
 import sys
 from abc import ABC, abstractmethod
 from functools import cache
@@ -13,8 +12,8 @@ from ._exchange import refuse_gradients
 
 Pair = tuple[int, int]
 
-# From this many elements on, the system would have to clear fresh pages for a NumPy array.
-LARGE = 1 << 18
+# From this many bytes on, the system would have to clear fresh pages for a NumPy array.
+LARGE = 1 << 20
 
 
 class Library(ABC):
@@ -61,10 +60,10 @@ class SciPy(Library):
         self.blank.has_canonical_format = True
 
     def empty(self, shape: tuple[int, ...], dtype: Any) -> Any:
-        length = math.prod(shape)
-        if length < LARGE:
-            return np.empty(shape, dtype)
-        return np.asarray(_native.Memory(length, dtype.str[1:], dtype.itemsize)).reshape(shape)
+        array = np.empty(shape, dtype)
+        if array.nbytes < LARGE:
+            return array
+        return np.asarray(_native.Memory(array.size, dtype.str[1:], dtype.itemsize)).reshape(shape)
 
     def dense(self, name: str, array: Any) -> Any:
         if getattr(array, "requires_grad", False):

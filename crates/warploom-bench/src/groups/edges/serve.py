@@ -128,7 +128,8 @@ class Server:
             return None
         name, call = self.peers[job]
         earlier = self.peer_times.setdefault(name + job, [])
-        if len(earlier) > 1 and earlier[-1] * max(10, earlier[-1] / earlier[-2]) > LIMIT:
+        # The next matrix is ten times as large, and the time may be quadratic.
+        if len(earlier) > 1 and earlier[-1] * np.clip(earlier[-1] / earlier[-2], 10, 100) > LIMIT:
             print(f"python: skipped: {name}, which took {earlier[-1]:.2f} s at the last size it ran", file=sys.stderr)
             return None
         first = self.seconds(call)
@@ -145,8 +146,8 @@ class Server:
             sys.exit("SciPy's result differs")
         size = sum(getattr(matrix, part).nbytes for matrix in (a, ours) for part in parts)
         del ours, theirs
-        seconds = statistics.median(self.seconds(lambda: warploom.reblock(a, block)) for _ in range(3))
-        return seconds, min(self.seconds(lambda: a.tobsr(block)) for _ in range(2)), size
+        seconds = statistics.median(self.seconds(lambda: warploom.reblock(a, block)) for _ in range(9))
+        return seconds, statistics.median(self.seconds(lambda: a.tobsr(block)) for _ in range(3)), size
 
 
 warnings.filterwarnings("ignore", message="Sparse|The default value for `spmatrix`")
