@@ -90,7 +90,9 @@ impl Spread {
         }
         let by_rows = layout == Order::RowMajor || rows == 1;
         let suits = |pack: &usize| by_rows && !overhangs && columns % pack == 0 && pack * value_bytes <= PACK_BYTES;
-        let pack = [LONGEST_PACK, 2].into_iter().find(suits).unwrap_or(1);
+        // Wide values gain only if a pack is a whole row.
+        let gains = |&pack: &usize| value_bytes < 8 || pack == columns;
+        let pack = [LONGEST_PACK, 2].into_iter().find(suits).filter(gains).unwrap_or(1);
         let (threads, wanted_lanes) = (THREADS, (columns / pack).div_ceil(MOST_STEPS));
         let (band, lanes, neighbours) = if by_rows {
             let lanes = wanted_lanes.min(threads);
