@@ -12,15 +12,18 @@ use crate::{BlockMatrix, BlockShape, SparseIndex};
 struct Overheads {
     launch: f64,
     block_row: f64,
-    block: f64,
+    /// For an entry of CSR, and for a block of any other shape.
+    block: [f64; 2],
     /// For each pass through a block by loops that are not compiled for its shape.
     general_strip: f64,
     /// A narrower value takes as long, since its arithmetic then sets the pace.
     narrowest_value: usize,
 }
 
-const CPU: Overheads = Overheads { launch: 4e3, block_row: 40.0, block: 4.0, general_strip: 52.0, narrowest_value: 6 };
-const GPU: Overheads = Overheads { launch: 8e6, block_row: 0.0, block: 1.0, general_strip: 0.0, narrowest_value: 5 };
+const CPU: Overheads =
+    Overheads { launch: 4e3, block_row: 40.0, block: [4.0, 7.0], general_strip: 52.0, narrowest_value: 6 };
+const GPU: Overheads =
+    Overheads { launch: 8e6, block_row: 0.0, block: [1.0; 2], general_strip: 0.0, narrowest_value: 5 };
 
 /// The products that are timed, after the one that compiles and warms.
 const TIMED_PRODUCTS: usize = 3;
@@ -35,7 +38,9 @@ pub(super) fn bytes<T, I>(shape: [usize; 2], block: BlockShape, count: usize) ->
 pub(super) fn of_product<T, I>(shape: [usize; 2], block: BlockShape, count: usize, device: &Device) -> f64 {
     let overheads = if device.is_cpu() { CPU } else { GPU };
     let arithmetic = overheads.narrowest_value.saturating_sub(size_of::<T>()) * block.area();
-    let each = overheads.block + arithmetic as f64 + overheads.general_strip * general_strips(block) as f64;
+    let each = overheads.block[usize::from(block.area() > 1)]
+        + arithmetic as f64
+        + overheads.general_strip * general_strips(block) as f64;
     let (blocks, rows) = (count as f64 * each, block.grid(shape)[0] as f64);
     overheads.launch + bytes::<T, I>(shape, block, count) as f64 + blocks + rows * overheads.block_row
 }
