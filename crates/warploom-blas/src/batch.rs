@@ -1,7 +1,7 @@
 //! The two forms of a batch of equally long vectors: the rows of a matrix, and a list.
 
 use warploom::prelude::*;
-use warploom::{ArrayBase, Error, ListBase, Result, Storage, StorageMut, ViewStorage};
+use warploom::{ArrayBase, ListBase, Result, Storage, StorageMut, ViewStorage};
 
 /// Vectors to read: `&Array<T, 2>` or a view of rank 2, whose rows they are, or `&ArrayList<T>`.
 pub trait Batch<T: Element>: Arg<fn(&T)> + Arg<fn(ViewList<T>)> + Copy {
@@ -39,7 +39,7 @@ pub(crate) fn check_one_each(operation: &str, argument: &str, entries: usize, ve
     if entries == vectors {
         return Ok(());
     }
-    Err(Error::invalid(format!("{operation}: `{argument}` has {entries} entries, but there are {vectors} vectors")))
+    refuse!("{operation}: `{argument}` has {entries} entries, but there are {vectors} vectors")
 }
 
 /// Checks the vectors that are present in an argument of `operation`, which may take several launches.
@@ -58,7 +58,7 @@ pub(crate) fn check_lengths<'a, T: Element>(
         } else {
             continue;
         };
-        return Err(Error::invalid(format!("{operation}: `{argument}[{number}]` {problem}")));
+        refuse!("{operation}: `{argument}[{number}]` {problem}");
     }
     Ok(())
 }

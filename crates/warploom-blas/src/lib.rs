@@ -18,6 +18,9 @@
 //! # Ok::<(), warploom::Error>(())
 //! ```
 
+#[macro_use(refuse)]
+extern crate warploom;
+
 mod batch;
 mod elementwise;
 mod precision;

@@ -16,10 +16,8 @@
 //! });
 //! ```
 
-/// Returns an [`Error::Invalid`](warploom::Error::Invalid) with a formatted message.
-macro_rules! refuse {
-    ($($message:tt)*) => { return Err(::warploom::Error::invalid(format!($($message)*))) };
-}
+#[macro_use(refuse)]
+extern crate warploom;
 
 mod exchange;
 mod gather;

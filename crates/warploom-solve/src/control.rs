@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use warploom::{Error, Result};
+use warploom::Result;
 
 /// What a solve must reach, and how long it may try.
 #[derive(Clone)]
@@ -58,7 +58,7 @@ impl Control {
         if self.tolerance >= 0.0 && self.tolerance.is_finite() {
             return Ok(());
         }
-        Err(Error::invalid(format!("the tolerance is {}, but must be finite and not negative", self.tolerance)))
+        refuse!("the tolerance is {}, but must be finite and not negative", self.tolerance)
     }
 }
 

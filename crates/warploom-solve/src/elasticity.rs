@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use warploom::Result;
 use warploom::prelude::*;
-use warploom::{Error, Result};
 use warploom_sparse::{Base, BlockMatrix, BlockShape, Pattern};
 
 /// The longest side whose blocks 32-bit indices can count.
@@ -97,12 +97,12 @@ pub fn elastic_cube_rows(side: usize, rows: Range<usize>, stream: &Stream) -> Re
     check_side(side, LONGEST_SPLIT_SIDE)?;
     let (order, nodes) = (3 * side.pow(3), rows.start / 3..rows.end / 3);
     if rows.start > rows.end || rows.end > order || 3 * nodes.start != rows.start || 3 * nodes.end != rows.end {
-        return Err(Error::invalid(format!("rows {rows:?} are not whole 3x3 blocks of the cube's {order}")));
+        refuse!("rows {rows:?} are not whole 3x3 blocks of the cube's {order}");
     }
     let first_block = blocks_before(nodes.start, side);
     let blocks = blocks_before(nodes.end, side) - first_block;
     if i32::try_from(blocks).is_err() {
-        return Err(Error::invalid(format!("rows {rows:?} of the cube have {blocks} blocks, too many for `i32`")));
+        refuse!("rows {rows:?} of the cube have {blocks} blocks, too many for `i32`");
     }
     let mut values = Array::zeros([blocks, 3, 3], stream)?;
     let (mut row_offsets, mut columns) = (Array::zeros(nodes.len() + 1, stream)?, Array::zeros(blocks, stream)?);
@@ -115,5 +115,5 @@ fn check_side(side: usize, longest: usize) -> Result<()> {
     if (1..=longest).contains(&side) {
         return Ok(());
     }
-    Err(Error::invalid(format!("the cube's side is {side}, but must be from 1 to {longest} nodes")))
+    refuse!("the cube's side is {side}, but must be from 1 to {longest} nodes")
 }

@@ -19,6 +19,9 @@
 //! # Ok::<(), warploom::Error>(())
 //! ```
 
+#[macro_use(refuse)]
+extern crate warploom;
+
 mod control;
 mod elasticity;
 mod krylov;

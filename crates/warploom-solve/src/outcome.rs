@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Deref;
 
-use warploom::{Error, Result};
+use warploom::Result;
 
 /// Why a solve ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +62,7 @@ impl Outcome {
 
     /// Itself if it converged, or else an error that says why not.
     pub fn or_error(self) -> Result<Converged> {
-        if self.converged() { Ok(Converged(self)) } else { Err(Error::invalid(format!("no convergence: {self}"))) }
+        if self.converged() { Ok(Converged(self)) } else { refuse!("no convergence: {self}") }
     }
 }
 

@@ -1,7 +1,7 @@
 //! One pass over a square matrix that finds what decides how to solve with it.
 
+use warploom::Result;
 use warploom::prelude::*;
-use warploom::{Error, Result};
 use warploom_sparse::{BlockShape, MatrixView, SparseIndex};
 
 use crate::{StoredMatrix, Value};
@@ -55,7 +55,7 @@ fn examine<T: Field, I: SparseIndex>(
 pub(crate) fn check_square(shape: [usize; 2]) -> Result<usize> {
     match shape {
         [rows, columns] if rows == columns => Ok(rows),
-        [rows, columns] => Err(Error::invalid(format!("the matrix must be square, but is {rows} x {columns}"))),
+        [rows, columns] => refuse!("the matrix must be square, but is {rows} x {columns}"),
     }
 }
 

@@ -2,10 +2,8 @@
 //!
 //! A [`BlockMatrix`] is a checked, shareable [`Pattern`] and the values of its blocks. CSR is the case of 1x1 blocks.
 
-/// Returns an [`Error::Invalid`](warploom::Error::Invalid) with a formatted message.
-macro_rules! refuse {
-    ($($message:tt)*) => { return Err(::warploom::Error::invalid(format!($($message)*))) };
-}
+#[macro_use(refuse)]
+extern crate warploom;
 
 mod advice;
 mod construct;

@@ -39,8 +39,9 @@ impl Error {
     }
 }
 
-/// Returns an [`Error::Invalid`] with a formatted message.
+/// Returns from the function with an [`Error::Invalid`], whose message is written as for `format!`.
+#[macro_export]
 macro_rules! refuse {
-    ($($message:tt)*) => { return Err($crate::Error::invalid(format!($($message)*))) };
+    ($($message:tt)*) => { return Err($crate::Error::invalid(::std::format!($($message)*))) };
 }
 pub(crate) use refuse;

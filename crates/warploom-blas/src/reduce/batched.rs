@@ -5,9 +5,9 @@
 
 use std::marker::PhantomData;
 
+use warploom::Result;
 use warploom::lang::on_gpu;
 use warploom::prelude::*;
-use warploom::{Error, Result};
 
 use crate::Batch;
 use crate::batch::check_one_each;
@@ -147,7 +147,7 @@ pub(super) fn reduce_each<T: Element, R: Reducer<[T; N]>, const N: usize>(
 ) -> Result<()> {
     let (shape @ [count, length], other) = (xs.count_and_length(), ys.count_and_length());
     if other != shape {
-        return Err(Error::invalid(format!("{operation}: `y` has shape {other:?}, but `x` has shape {shape:?}")));
+        refuse!("{operation}: `y` has shape {other:?}, but `x` has shape {shape:?}");
     }
     check_one_each(operation, "results", results.len(), count)?;
     let piece_length = length.div_ceil(MOST_PIECES).max(1).next_multiple_of(SHORTEST_PIECE);

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use warploom::prelude::*;
-use warploom::{Error, Extreme, MaxAt, Result, Zeroable};
+use warploom::{Extreme, MaxAt, Result, Zeroable};
 
 use super::batched::reduce_each;
 use crate::{Batch, Float};
@@ -154,7 +154,7 @@ fn check_fits<P: Position>(operation: &str, length: usize) -> Result<()> {
         return Ok(());
     }
     let integer = std::any::type_name::<P::Integer>();
-    Err(Error::invalid(format!("{operation}: `{integer}` cannot index {length} elements; use 64-bit indices")))
+    refuse!("{operation}: `{integer}` cannot index {length} elements; use 64-bit indices")
 }
 
 macro_rules! search {

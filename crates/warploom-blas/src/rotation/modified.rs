@@ -3,8 +3,8 @@
 //! A parameter is `[flag, h11, h21, h12, h22]`. With a flag of -1 all four entries count; with 0 the diagonal is 1;
 //! with 1, `h12` is 1 and `h21` is -1; and with -2 the matrix is the identity.
 
+use warploom::Result;
 use warploom::prelude::*;
-use warploom::{Error, Result};
 
 use crate::BatchMut;
 use crate::batch::check_one_each;
@@ -144,7 +144,7 @@ pub fn rotm_each<'a, T: Real>(
     let [count, entries] = params.shape();
     check_one_each("rotm_each", "params", count, xs.count_and_length()[0])?;
     if entries != 5 {
-        return Err(Error::invalid(format!("rotm_each: the rows of `params` have {entries} entries, not 5")));
+        refuse!("rotm_each: the rows of `params` have {entries} entries, not 5");
     }
     kernels::rotm_each(xs, ys, params).run(stream)
 }

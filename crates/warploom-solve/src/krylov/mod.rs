@@ -17,8 +17,8 @@ use std::ops::Range;
 
 pub(crate) use passes::Patience;
 use system::System;
+use warploom::Result;
 use warploom::prelude::*;
-use warploom::{Error, Result};
 
 use crate::{Control, Operator, Outcome, Preconditioner, Stop, Value};
 
@@ -75,7 +75,7 @@ impl Method {
         let iteration: &mut dyn Iteration<T> = match self {
             Self::Cg => &mut cg::Cg::new(size, unknowns, stream)?,
             Self::BiCgStab => &mut bicgstab::BiCgStab::new(size, stream)?,
-            Self::Gmres { restart: 0 } => return Err(Error::invalid("GMRES cannot restart after 0 iterations")),
+            Self::Gmres { restart: 0 } => refuse!("GMRES cannot restart after 0 iterations"),
             Self::Gmres { restart } => &mut gmres::Gmres::new(size, restart.min(unknowns.max(1)), stream)?,
         };
         passes::Passes::new(system, iteration, control, patience, stream).solve(b, x)
@@ -106,9 +106,9 @@ impl<T: Value> Problem<'_, '_, T> {
         for (name, vector) in [("the right-hand side", self.b), ("the solution", self.x.view())] {
             let (length, device) = (vector.len(), vector.device());
             if length != size {
-                return Err(Error::invalid(format!("{name} has {length} values, but the matrix has {size} rows")));
+                refuse!("{name} has {length} values, but the matrix has {size} rows");
             } else if device != here {
-                return Err(Error::invalid(format!("{name} is on {device}, but the stream is on {here}")));
+                refuse!("{name} is on {device}, but the stream is on {here}");
             }
         }
         Ok(())

@@ -2,8 +2,8 @@
 
 use std::time::Instant;
 
+use warploom::Result;
 use warploom::prelude::*;
-use warploom::{Error, Result};
 
 use super::batch::{Batches, LONGEST_BATCH};
 use super::{Iteration, Step, System};
@@ -58,14 +58,12 @@ impl<'s, 'a, T: Value> Passes<'s, 'a, T> {
             x.fill(T::ZERO, stream)?;
             return Ok(Outcome { stop: Stop::Converged, ..self.outcome });
         } else if !length_of_b.is_finite() {
-            return Err(Error::invalid("the right-hand side holds a value that is infinite, NaN or too large to sum"));
+            refuse!("the right-hand side holds a value that is infinite, NaN or too large to sum");
         }
         let mut candidate = x.to_array(stream)?;
         self.outcome.residual = self.unit_residual(b, Some(&candidate))? / length_of_b;
         if !self.outcome.residual.is_finite() {
-            return Err(Error::invalid(
-                "the first residual is not finite: look for NaN in the matrix and the initial guess",
-            ));
+            refuse!("the first residual is not finite: look for NaN in the matrix and the initial guess");
         }
 
         while self.outcome.residual > tolerance {

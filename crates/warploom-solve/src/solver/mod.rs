@@ -80,7 +80,7 @@ impl<T: Value, I: SparseIndex, M: StoredMatrix<T, I>> Solver<T, I, M> {
         let mut stages = Vec::new();
         let block = match options.block {
             Some(block) if block.rows() == block.columns() => block,
-            Some(block) => return Err(Error::invalid(format!("a solver's blocks must be square, but {block} is not"))),
+            Some(block) => refuse!("a solver's blocks must be square, but {block} is not"),
             None => Stage::measure(&mut stages, "choose blocks", stream, || {
                 fastest_square_block(a, stream).map(|block| (block, 0))
             })?,
@@ -99,9 +99,7 @@ impl<T: Value, I: SparseIndex, M: StoredMatrix<T, I>> Solver<T, I, M> {
     /// Takes new values from a matrix that shares its [`Pattern`] with the first. Nothing is analysed again.
     pub fn refresh(&mut self, a: &M, stream: &Stream) -> Result<()> {
         if !a.own().pattern().is_same(&self.source) {
-            return Err(Error::invalid(
-                "a solver can only be refreshed from a matrix with the `Pattern` it was made for",
-            ));
+            refuse!("a solver can only be refreshed from a matrix with the `Pattern` it was made for");
         }
         self.stages.clear();
         self.attempts.clear();
@@ -205,7 +203,7 @@ impl<T: Value, I: SparseIndex, M: StoredMatrix<T, I>> Solver<T, I, M> {
         })?;
         match survey.non_finite_row {
             Some(row) => {
-                Err(Error::invalid(format!("row {row} of the matrix, counting from 0, holds an infinite value or NaN")))
+                refuse!("row {row} of the matrix, counting from 0, holds an infinite value or NaN")
             }
             None => Ok(survey),
         }

@@ -1,7 +1,8 @@
 //! Selection: keeps, in order, the values or positions at which a kernel returns true.
 
+use crate::error::refuse;
 use crate::prelude::*;
-use crate::{Error, Kernel, Launch, Pending, Result};
+use crate::{Kernel, Launch, Pending, Result};
 
 /// Sends a value to its place, if the running count rises at its point.
 #[device]
@@ -82,7 +83,7 @@ impl<K: Kernel<Output = bool>, P: Policy> Launch<K, P> {
     ) -> Result<Pending<usize>> {
         let points = self.point_count(stream)?;
         if points.saturating_sub(1) > I::HIGHEST.to_usize() {
-            return Err(Error::invalid(format!("`{}` cannot number {points} points", std::any::type_name::<I>())));
+            refuse!("`{}` cannot number {points} points", std::any::type_name::<I>());
         }
         let counts = self.count_for(points, stream)?;
         let (before, after) = around(&counts)?;
@@ -93,7 +94,7 @@ impl<K: Kernel<Output = bool>, P: Policy> Launch<K, P> {
     fn count_for(self, values: usize, stream: &Stream) -> Result<Array<usize>> {
         let points = self.point_count(stream)?;
         if points != values {
-            return Err(Error::invalid(format!("cannot select from {values} values by a launch of {points} points")));
+            refuse!("cannot select from {values} values by a launch of {points} points");
         }
         // SAFETY: the scan writes every count. If it faults, the launch that would read them is skipped.
         let mut counts = unsafe { Array::uninitialized(points + 1, stream) }?;

@@ -11,8 +11,9 @@ use std::ops::Range;
 
 pub use key::SortKey;
 
+use crate::Result;
+use crate::error::refuse;
 use crate::prelude::*;
-use crate::{Error, Result};
 use key::{DIGIT_BITS, Digit};
 
 /// Larger values are moved once, after sorting their positions, and not in every pass.
@@ -93,7 +94,7 @@ impl Sort {
         check_device("keys", keys.device(), stream)?;
         check_device("values", values.device(), stream)?;
         if keys.len() != values.len() {
-            return Err(Error::invalid(format!("cannot sort {} values by {} keys", values.len(), keys.len())));
+            refuse!("cannot sort {} values by {} keys", values.len(), keys.len());
         }
         if const { size_of::<V>() <= CARRIED_BYTES } {
             return self.run::<K, V, true>(Pairs { keys: keys.view_mut(), values: values.view_mut() }, stream);
@@ -169,7 +170,7 @@ fn check_device(name: &str, device: &Device, stream: &Stream) -> Result<()> {
     if device == stream.device() {
         return Ok(());
     }
-    Err(Error::invalid(format!("the {name} to sort are on {device}, but the stream is on {}", stream.device())))
+    refuse!("the {name} to sort are on {device}, but the stream is on {}", stream.device())
 }
 
 /// The places of one chunk of `count` keys.
