@@ -29,6 +29,22 @@ pub enum Command<'a> {
     },
 }
 
+impl<'a> Command<'a> {
+    /// A launch's arguments. Other commands have none.
+    pub fn arguments(&self) -> &'a [u8] {
+        if let Self::Launch(launch) = self { launch.arguments } else { &[] }
+    }
+
+    /// The same with other arguments, so that a command can be kept apart from those that it borrows.
+    pub fn with_arguments(self, arguments: &[u8]) -> Command<'_> {
+        match self {
+            Self::Launch(launch) => Command::Launch(Launch { arguments, ..launch }),
+            Self::Copy { to, from, bytes } => Command::Copy { to, from, bytes },
+            Self::Fill { to, value, bytes } => Command::Fill { to, value, bytes },
+        }
+    }
+}
+
 /// One GPU. Any thread may call it, and the thread's current context or device is left as it was.
 ///
 /// Calls that take a stream are ordered on it and return at once, unless they say otherwise. Empty copies

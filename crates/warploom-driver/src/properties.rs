@@ -71,6 +71,11 @@ impl Limits {
     pub fn max_blocks(&self, block: u32) -> u32 {
         (self.max_grid_threads / u64::from(block.max(1))).min(u64::from(self.max_grid)) as u32
     }
+
+    /// The most blocks of `block` threads that run at once, if registers and shared memory allow.
+    pub fn resident_blocks(&self, block: u32) -> u32 {
+        self.multiprocessors * (self.max_threads_per_multiprocessor / block.max(1)).max(1)
+    }
 }
 
 /// How much of a device's memory is free.

@@ -47,7 +47,7 @@ impl<T: Element, const N: usize, S: Storage> ArrayBase<T, N, S> {
     pub fn to_array(&self, stream: &Stream) -> Result<Array<T, N>> {
         let by_columns = !self.is_contiguous() && self.is_packed(Order::ColumnMajor);
         let order = if by_columns { Order::ColumnMajor } else { Order::RowMajor };
-        let mut array = self.packed_copy(order, &Stream::of(stream.queue.clone()))?;
+        let mut array = self.packed_copy(order, &stream.unrecorded())?;
         if stream.is_recording() {
             array.copy_from(self, stream)?;
         }

@@ -35,7 +35,7 @@ impl<T: Element, const N: usize> Array<T, N> {
     pub fn filled(shape: impl Shape<N>, value: T, stream: &Stream) -> Result<Self> {
         // SAFETY: it is filled at once, even after a fault and outside any recording.
         let mut array = unsafe { Self::uninitialized(shape, stream) }?;
-        array.initialize(value, &Stream::of(stream.queue.clone()))?;
+        array.initialize(value, &stream.unrecorded())?;
         if stream.is_recording() {
             array.fill(value, stream)?;
         }
@@ -58,7 +58,7 @@ impl<T: Element, const N: usize> Array<T, N> {
                 index[axis] = 0;
             }
         }
-        if stream.device().is_cpu() { Ok(array) } else { array.to_array(&Stream::of(stream.queue.clone())) }
+        if stream.device().is_cpu() { Ok(array) } else { array.to_array(&stream.unrecorded()) }
     }
 
     /// A row-major array whose memory is left as it was found.
@@ -92,7 +92,7 @@ impl<T: Element, const N: usize> Array<T, N> {
     /// A type that checks an array's contents once and then relies on them passes the array through this when it takes
     /// it and when it gives it back. Otherwise a replay could change the contents, or read them after a change.
     pub fn detached(self, stream: &Stream) -> Result<Self> {
-        if self.is_recorded() { self.to_array(&Stream::of(stream.queue.clone())) } else { Ok(self) }
+        if self.is_recorded() { self.to_array(&stream.unrecorded()) } else { Ok(self) }
     }
 
     /// # Safety
@@ -110,7 +110,7 @@ impl<T: Element, const N: usize> Array<T, N> {
 impl<T: Element> Array<T> {
     /// A copy of host data. For more axes, follow it with [`reshaped`](Self::reshaped).
     pub fn from_slice(elements: &[T], stream: &Stream) -> Result<Self> {
-        ArrayView::from(elements).to_array(&Stream::of(stream.queue.clone()))
+        ArrayView::from(elements).to_array(&stream.unrecorded())
     }
 }
 

@@ -125,7 +125,7 @@ fn run_on_gpu<'a>(call: &mut Call<'_, 'a>, graph: &WorkGraph, schedule: &'a Sche
     let wanted = (graph.width().div_ceil(nodes_in_a_block) * LEVELS_IN_FLIGHT).max(FEWEST_BLOCKS);
     plan.blocks = wanted.min(pieces.div_ceil(pieces_in_a_block)).min(plan.blocks as usize) as u32;
 
-    let gpu = call.stream.queue.gpu.as_ref().expect("a plan is for a GPU");
+    let gpu = call.stream.gpu_queue();
     let state = gpu.graph_state(GRAPH_HEADER_BYTES + 8 * words * graph.node_count())?;
     let [offsets, predecessors, order, places, level_starts, slices] = arrays.map(|array| array.pointer().cast_const());
     link(call, Links { offsets, predecessors, places, state: state.address as *const u64 });
@@ -167,7 +167,7 @@ fn compile(call: &mut Call<'_, '_>, graph: &WorkGraph) -> Result<(Plan, &'static
         Pacing::Flags => GRAPH_THREADS.min(limits.max_block),
         Pacing::Teams => plan.threads,
     };
-    let resident = limits.multiprocessors * (limits.max_threads_per_multiprocessor / plan.threads).max(1);
+    let resident = limits.resident_blocks(plan.threads);
     let items = graph.node_count().max(1) as u64 * if pacing == Pacing::Teams { plan.threads.into() } else { 1 };
     plan.blocks = policy.map_or(u64::MAX, |policy| policy.grid(items).blocks).clamp(1, resident.into()) as u32;
     let variant = plan.compile(call, GRAPH_OPTIONS, &|kernel, _| skeleton::graph(kernel, pacing))?;

@@ -160,7 +160,7 @@ unsafe fn launch(
     ticket: u32,
 ) -> Result<()> {
     let (plan, variant) = compile(call, destination, adds)?;
-    let gpu = call.stream.queue.gpu.as_ref().expect("a plan is for a GPU");
+    let gpu = call.stream.gpu_queue();
     let bytes = plan.blocks as usize * accumulator_bytes.max(1).next_multiple_of(4);
     let scratch = if plan.blocks > 1 { Some(gpu.scratch(bytes)?) } else { None };
     let partials = scratch.as_ref().map_or(0, |scratch| scratch.address);

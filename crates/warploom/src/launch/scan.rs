@@ -238,7 +238,7 @@ unsafe fn launch(
     (total, ticket): (u64, u32),
 ) -> Result<()> {
     let (plan, variant, tiling) = compile(call, accumulator_bytes)?;
-    let gpu = call.stream.queue.gpu.as_ref().expect("a plan is for a GPU");
+    let gpu = call.stream.gpu_queue();
     let state =
         (tiling.tiles > 1).then(|| gpu.scan_state(8 + 8 * tiling.state_words(accumulator_bytes))).transpose()?;
     let (state_address, words) = state.as_ref().map_or((0, 0), |state| (state.address, state.bytes as u64 / 8 - 1));

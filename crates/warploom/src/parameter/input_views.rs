@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::mem::offset_of;
 
 use super::array_arguments;
-use super::inputs::{Links, Predecessors, predecessor_methods};
+use super::links::{Links, Predecessors, predecessor_methods};
 use super::position::unravel;
 use super::row::{Rows, rows_of};
 use super::tile::{Chunks, chunks_of};

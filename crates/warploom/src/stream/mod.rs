@@ -1,5 +1,6 @@
 //! Streams: queues of work on a device, and the one door through which work enters them.
 
+mod allocation;
 mod channel;
 mod claims;
 mod event;
@@ -14,7 +15,7 @@ use std::sync::Arc;
 
 use warploom_driver::Command;
 
-pub(crate) use channel::Allocation;
+pub(crate) use allocation::Allocation;
 pub use event::Event;
 pub(crate) use queue::{Effects, GpuQueue, Queue};
 pub use recording::Recording;
@@ -47,6 +48,17 @@ impl Stream {
 
     pub(crate) fn of(queue: Arc<Queue>) -> Self {
         Self { queue, policy: None, tape: None }
+    }
+
+    /// The same queue with the default policy, on which work runs even while this handle records.
+    pub(crate) fn unrecorded(&self) -> Self {
+        Self::of(self.queue.clone())
+    }
+
+    /// The queue of a stream that is known to be a GPU's.
+    #[inline]
+    pub(crate) fn gpu_queue(&self) -> &GpuQueue {
+        self.queue.gpu.as_ref().expect("the stream is a GPU's")
     }
 
     /// Adopts a `CUstream` or `hipStream_t`, which is never destroyed. Null is the default stream.

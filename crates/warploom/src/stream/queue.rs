@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use warploom_driver::{self as driver, Driver};
 
-use super::channel::{Allocation, Channel};
+use super::Allocation;
+use super::channel::Channel;
 use super::claims::Claim;
 use super::slots::Slots;
 use crate::array::Use;

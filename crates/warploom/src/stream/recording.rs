@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
-use warploom_driver::{Command, Graph, Launch};
+use warploom_driver::{Command, Graph};
 
 use super::{Allocation, Effects, Queue, Stream};
 use crate::Result;
@@ -19,13 +19,7 @@ pub(super) enum Step {
 
 impl Step {
     pub fn command(command: &Command<'_>, effects: Effects, scratch: Option<Arc<Allocation>>) -> Self {
-        let (command, arguments) = match *command {
-            Command::Launch(launch) => {
-                (Command::Launch(Launch { arguments: &[], ..launch }), launch.arguments.to_vec())
-            }
-            Command::Copy { to, from, bytes } => (Command::Copy { to, from, bytes }, Vec::new()),
-            Command::Fill { to, value, bytes } => (Command::Fill { to, value, bytes }, Vec::new()),
-        };
+        let (command, arguments) = (command.with_arguments(&[]), command.arguments().to_vec());
         Self::Command { command, arguments, effects, _scratch: scratch }
     }
 }
@@ -116,10 +110,7 @@ impl Recording {
         for step in &contents.steps {
             if let Step::Command { command, arguments, effects, .. } = step {
                 all = Effects { faults: all.faults || effects.faults, prints: all.prints || effects.prints };
-                commands.push(match *command {
-                    Command::Launch(launch) => Command::Launch(Launch { arguments, ..launch }),
-                    other => other,
-                });
+                commands.push(command.with_arguments(arguments));
             }
         }
         let gpu = queue.gpu.as_ref().filter(|_| !commands.is_empty());

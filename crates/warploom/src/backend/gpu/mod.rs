@@ -127,7 +127,7 @@ impl Plan {
         fields: Fields,
         scratch: Option<Arc<Allocation>>,
     ) -> Result<()> {
-        let (gpu, space) = (call.stream.queue.gpu.as_ref().expect("a plan is for a GPU"), &call.space);
+        let (gpu, space) = (call.stream.gpu_queue(), &call.space);
         call.arguments.append(gpu.channel.status(variant, call.unconditional)?);
         call.arguments.append([space.count, self.head]);
         for (step, &axis) in space.order[..space.rank].iter().enumerate() {
@@ -199,10 +199,15 @@ fn address_at(call: &mut Call<'_, '_>, leaf: usize, element_bytes: usize, positi
     call.arguments.follow(leaf).pointer.addr() + (call.space.lower[0] as usize + position) * element_bytes
 }
 
+/// The first leaf that follows the index and is written.
+fn first_written(call: &Call<'_, '_>) -> Option<usize> {
+    let writes = |role| matches!(role, Role::Follows(follower) if follower.writes);
+    call.arguments.operands.iter().position(|operand| writes(operand.role))
+}
+
 /// How many points bring the first written array to a multiple of [`RUN_BYTES`].
 fn head(call: &mut Call<'_, '_>) -> usize {
-    let writes = |role| matches!(role, Role::Follows(follower) if follower.writes);
-    let Some(leaf) = call.arguments.operands.iter().position(|operand| writes(operand.role)) else { return 0 };
+    let Some(leaf) = first_written(call) else { return 0 };
     let Some((bytes, 1)) = element(call, leaf) else { return 0 };
     address_at(call, leaf, bytes, 0).wrapping_neg() % RUN_BYTES / bytes
 }

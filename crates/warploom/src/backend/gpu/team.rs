@@ -63,7 +63,7 @@ impl Plan {
     fn place_copies(&mut self, call: &mut Call<'_, '_>) {
         let limits = call.stream.device().limits();
         // Each block pays for its copies once, so there are no more blocks than run at a time.
-        let resident = limits.multiprocessors * (limits.max_threads_per_multiprocessor / self.threads).max(1);
+        let resident = limits.resident_blocks(self.threads);
         let blocks = if call.policy.is_some() { self.blocks } else { self.blocks.min(resident) };
         // A call with loops may add any number of times.
         let affordable =

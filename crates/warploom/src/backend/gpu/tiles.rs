@@ -2,9 +2,8 @@
 
 use warploom_codegen::skeleton::{Group, Tile};
 
-use super::element;
+use super::{element, first_written};
 use crate::launch::Call;
-use crate::parameter::Role;
 use crate::policy::{self, Pattern};
 use crate::{Grid, Result};
 
@@ -41,8 +40,7 @@ pub(super) fn choose(call: &Call<'_, '_>, pattern: Pattern, threads: u32) -> Res
 /// It is zero unless all rows of that array start alike within a line, and it costs next to no tiles.
 pub(super) fn lead(call: &mut Call<'_, '_>, tile: &Tile) -> usize {
     let (space, lanes) = (call.space, tile.groups()[0]);
-    let writes = |role| matches!(role, Role::Follows(follower) if follower.writes);
-    let Some(leaf) = call.arguments.operands.iter().position(|operand| writes(operand.role)) else { return 0 };
+    let Some(leaf) = first_written(call) else { return 0 };
     let Some((bytes, 1)) = element(call, leaf).filter(|_| lanes.axes == 1 && lanes.points == 1) else { return 0 };
     let follow = call.arguments.follow(leaf);
     let row_bytes = space.order[1..space.rank]
