@@ -27,8 +27,7 @@ pub fn device_name(name: &str) -> Result<String, Error> {
 
 /// The bytes of a matrix's arrays.
 pub fn bytes_of<T: Number>(a: &BlockMatrix<T>) -> u64 {
-    let indices = a.pattern().block_rows() + 1 + a.pattern().block_count();
-    (a.values().len() * size_of::<T>() + indices * size_of::<i32>()) as u64
+    a.product_bytes() as u64
 }
 
 pub struct Session {

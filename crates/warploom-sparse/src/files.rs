@@ -38,9 +38,7 @@ impl<T: Number + Value, I: SparseIndex> BlockMatrix<T, I> {
         let Ok(columns) = pattern.columns().to_vec(stream)?.into_iter().map(narrow).collect() else {
             refuse!("{} block columns are too many for a file", pattern.block_columns());
         };
-        let [down, across] = block.strides(self.layout()).map(|stride| stride as isize);
-        let extents = [pattern.block_count(), block.rows(), block.columns()];
-        let values = self.values().strided(0, extents, [block.area() as isize, down, across])?.to_vec(stream)?;
+        let values = self.blocks()?.to_vec(stream)?;
         let block_shape = (block != BlockShape::SCALAR).then(|| [block.rows(), block.columns()]);
         Matrix::new(self.shape(), Structure::Compressed { block_shape, row_offsets, columns }, values).map_err(refusal)
     }

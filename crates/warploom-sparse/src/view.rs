@@ -99,17 +99,6 @@ impl<I: SparseIndex> PatternView<'_, I> {
         self.without_base(unsafe { *self.row_offsets.get_unchecked(block_row) })
     }
 
-    /// As [`row`](Self::row), without a bounds check.
-    ///
-    /// # Safety
-    ///
-    /// `block_row` is less than the number of block rows.
-    #[inline(always)]
-    pub unsafe fn row_unchecked(&self, block_row: usize) -> Range<usize> {
-        // SAFETY: the caller's promise.
-        unsafe { self.start_unchecked(block_row)..self.start_unchecked(block_row + 1) }
-    }
-
     /// As [`column`](Self::column), without a bounds check.
     ///
     /// # Safety

@@ -4,7 +4,7 @@ use std::sync::{Arc, Barrier, Mutex};
 
 use warploom::Result;
 use warploom::prelude::*;
-use warploom_solve::{Control, Identity, Operator, Preconditioner};
+use warploom_solve::{Control, Identity, Jacobi, Method, Operator, Preconditioner};
 use warploom_sparse::BlockMatrix;
 
 use crate::methods::{METHODS, system_for};
@@ -36,6 +36,16 @@ impl Operator<f64> for Unrecorded<'_> {
 }
 
 warploom_testkit::on_every_device! {
+    fn the_inverse_of_a_diagonal_operator_solves_it_in_one_step(stream: &Stream) -> Result<()> {
+        let a = Host::<f64>::dense([[2.0, 0.0], [0.0, 8.0]]).upload(stream)?;
+        let (b, mut x) = vectors(&[2.0, 4.0], stream)?;
+        let inverse = Jacobi::from_weights(Array::from_slice(&[0.5, 0.125], stream)?);
+        let outcome = Method::Cg.solve(Unrecorded(&a), inverse, &b, &mut x, &Control::default(), stream)?.or_error()?;
+        let x = x.to_vec(stream)?;
+        assert!(outcome.iterations == 1 && (x[0] - 1.0).abs() + (x[1] - 0.5).abs() < 1e-14, "{x:?}");
+        Ok(())
+    }
+
     fn replayed_batches_give_the_bits_of_single_steps(stream: &Stream) -> Result<()> {
         for method in METHODS {
             let a = system_for::<f64>(method, 45).upload(stream)?;

@@ -79,11 +79,6 @@ impl<T: Field, I: SparseIndex> BlockMatrix<T, I> {
         self.run_tasks(T::ONE, x.into(), T::ZERO, y.into(), Some((w.view(), dot.view_mut())), stream)
     }
 
-    /// The bytes of the matrix that a product reads: its values and indices.
-    pub fn product_bytes(&self) -> usize {
-        matrix_bytes::<T, I>(self.pattern().block_rows(), self.pattern().block_count(), self.block().area())
-    }
-
     fn run_tasks(
         &self,
         alpha: impl Arg<fn(T)> + Copy,
@@ -130,6 +125,13 @@ impl<T: Field, I: SparseIndex> BlockMatrix<T, I> {
         }
         multiply_task(partials, bounds, problem).over(teams).team_size(threads).run(stream)?;
         separate.map_or(Ok(()), |(w, dot)| dot_elements(w, &y).reduce_into(RoundedSum(PhantomData), dot, stream))
+    }
+}
+
+impl<T: Number, I: SparseIndex> BlockMatrix<T, I> {
+    /// The bytes of the matrix that a product reads: its values and indices.
+    pub fn product_bytes(&self) -> usize {
+        matrix_bytes::<T, I>(self.pattern().block_rows(), self.pattern().block_count(), self.block().area())
     }
 }
 

@@ -39,6 +39,7 @@ on_every_device! {
 
     fn a_launch_must_fit_its_graph(stream: &Stream) -> Result<()> {
         let graph = WorkGraph::from_edges(3, &[[0, 1]], stream)?;
+        assert_eq!([graph.node_count(), graph.edge_count(), graph.depth()], [3, 1, 2]);
         let mut results = Array::zeros(2, stream)?;
         assert_fails(by_element(&mut results, 0).run(stream), &["by_element", "needs `.over_graph(..)`"]);
         assert_fails(by_element(&mut results, 0).over_graph(&graph).run(stream), &["has shape [2]", "0..3"]);
