@@ -65,6 +65,13 @@ pub fn is_emulated(stream: &Stream) -> bool {
     stream.device().properties().is_some_and(|gpu| gpu.platform == Platform::Emulated || gpu.name.contains("stand-in"))
 }
 
+/// Asserts that a call failed, with a message that holds `words`.
+#[track_caller]
+pub fn assert_refused<T>(result: warploom::Result<T>, words: &str) {
+    let message = result.err().expect("the call is refused").to_string();
+    assert!(message.contains(words), "{message:?} lacks {words:?}");
+}
+
 /// Says that the current test is skipped, past the harness's capture of output.
 pub fn skip(reason: &str) {
     let thread = std::thread::current();

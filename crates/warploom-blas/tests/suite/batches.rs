@@ -1,10 +1,11 @@
 //! Reductions with one result for each vector of a batch.
 
+use warploom::Result;
 use warploom::prelude::*;
-use warploom::{Error, Result};
 use warploom_blas::*;
+use warploom_testkit::assert_refused;
 
-use crate::data::{assert_refused, operand};
+use crate::data::operand;
 
 /// Says that it is one vector of 5000 elements.
 #[derive(Clone, Copy)]
@@ -74,7 +75,7 @@ warploom_testkit::on_every_device! {
         let (long, short) = (Array::filled([1, 5000], 1.0, stream)?, Array::filled([1, 3], 1.0, stream)?);
         let mut results = Array::zeros(1, stream)?;
         let outcome = dot_batched(&long, Boastful(short.view()), &mut results, stream);
-        assert_refused(outcome.and_then(|()| stream.synchronize()).map_err(|fault| Error::invalid(fault.to_string())), "not as long");
+        assert_refused(outcome.and_then(|()| stream.synchronize()), "not as long");
         dot_batched(Boastful(short.view()), Boastful(short.view()), &mut results, stream)?;
         assert_eq!(results.to_vec(stream)?, [3.0]);
         Ok(())

@@ -30,9 +30,3 @@ pub fn rounded<T: Field>(value: c64) -> T {
 pub fn assert_close(got: f64, expected: f64, tolerance: f64) {
     assert!((got - expected).abs() <= tolerance * expected.abs(), "{got:e} is not {expected:e}");
 }
-
-#[track_caller]
-pub fn assert_refused<T>(outcome: warploom::Result<T>, expected: &str) {
-    let message = outcome.err().expect("it is refused").to_string();
-    assert!(message.contains(expected), "{message}");
-}

@@ -3,8 +3,9 @@
 use warploom::Result;
 use warploom::prelude::*;
 use warploom_blas::*;
+use warploom_testkit::assert_refused;
 
-use crate::data::{assert_refused, exact, operand, rounded, values};
+use crate::data::{exact, operand, rounded, values};
 
 /// Offsets and lengths that put a vector's ends at all sorts of places in a pack.
 fn scal_in<T: Scale<A>, A: Field>(stream: &Stream) -> Result<()> {

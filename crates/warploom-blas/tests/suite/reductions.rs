@@ -3,8 +3,9 @@
 use warploom::Result;
 use warploom::prelude::*;
 use warploom_blas::*;
+use warploom_testkit::assert_refused;
 
-use crate::data::{assert_close, assert_refused, exact, operand, rounded};
+use crate::data::{assert_close, exact, operand, rounded};
 
 fn sums_in<T: Float>(stream: &Stream) -> Result<()> {
     for length in [0, 1, 67, 5003] {

@@ -3,8 +3,9 @@
 use warploom::Result;
 use warploom::prelude::*;
 use warploom_blas::*;
+use warploom_testkit::assert_refused;
 
-use crate::data::{assert_close, assert_refused, exact, operand, rounded};
+use crate::data::{assert_close, exact, operand, rounded};
 
 fn rot_in<T: Scale<A>, A: Field>(stream: &Stream) -> Result<()> {
     let ((host_x, mut x), (host_y, mut y)) = (operand::<T>(517, 1, stream), operand::<T>(517, 2, stream));

@@ -3,8 +3,9 @@
 use warploom::Result;
 use warploom::prelude::*;
 use warploom_blas::vector::{self, Input, arrays};
+use warploom_testkit::assert_refused;
 
-use crate::data::{assert_refused, operand};
+use crate::data::operand;
 
 const LENGTH: usize = 531;
 

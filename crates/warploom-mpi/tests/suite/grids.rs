@@ -4,8 +4,9 @@ use std::array::from_fn;
 
 use warploom::prelude::*;
 use warploom_mpi::{Grid, GridArray, GridOptions, World};
+use warploom_testkit::assert_refused;
 
-use crate::launch::{Outcome, refused};
+use crate::launch::Outcome;
 
 #[allow(dead_code)]
 #[path = "../../examples/distributed_heat.rs"]
@@ -82,10 +83,10 @@ on_ranks! {
             check_ghosts(world, [3, 2, 2, 1, 2, 3], [1; 6], [true, false, true, true, false, true], true)?;
         }
         let options = GridOptions::default();
-        refused(Grid::new(world, [9, 9], GridOptions { ranks: [5, 0], ..options }), "cannot form a grid of [5, 0]");
-        refused(Grid::new(world, [1 << 40; 2], options), "over 2^62 cells");
+        assert_refused(Grid::new(world, [9, 9], GridOptions { ranks: [5, 0], ..options }), "cannot form a grid of [5, 0]");
+        assert_refused(Grid::new(world, [1 << 40; 2], options), "over 2^62 cells");
         let wound = GridOptions { ghosts: [1 << 29; 2], periodic: [true; 2], ..options };
-        refused(Grid::new(world, [1; 2], wound), "pieces");
+        assert_refused(Grid::new(world, [1; 2], wound), "pieces");
     }
 
     fn an_overlapped_stencil_covers_each_cell_once(world) {
@@ -107,7 +108,7 @@ on_ranks! {
                 assert_eq!(whole.as_slice()?, expected);
                 assert_eq!(row.as_slice()?, &expected[2 * shape[1] + 1..3 * shape[1]]);
             }
-            refused(next.gather_within((.., ..99)), "cannot gather");
+            assert_refused(next.gather_within((.., ..99)), "cannot gather");
         }
     }
 

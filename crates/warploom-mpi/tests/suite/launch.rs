@@ -75,9 +75,3 @@ pub fn fail(device: &str, ranks: usize, work: fn(&World) -> Outcome, message: &s
     assert!(status == Some(1) && printed.contains(message) && !printed.contains("1 passed"), "{status:?}\n{printed}");
     printed
 }
-
-#[track_caller]
-pub fn refused<T>(result: warploom::Result<T>, words: &str) {
-    let message = result.err().expect("it is refused").to_string();
-    assert!(message.contains(words), "{message}");
-}

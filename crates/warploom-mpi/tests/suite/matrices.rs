@@ -4,8 +4,9 @@ use warploom::Result;
 use warploom::prelude::*;
 use warploom_mpi::{DistributedMatrix, DistributedVector, FileRows, Partition, World};
 use warploom_sparse::{Base, BlockMatrix, Format};
+use warploom_testkit::assert_refused;
 
-use crate::launch::{Outcome, refused, succeed};
+use crate::launch::{Outcome, succeed};
 
 /// Small integers, so that every order of summing gives the same. Some rows are empty.
 fn entry([i, j]: [usize; 2]) -> f64 {
@@ -65,8 +66,8 @@ on_ranks! {
         a.set_values(&local.values().to_array(world.stream())?)?;
         assert_multiplies(&a)?;
         let (x, mut y) = (DistributedVector::zeros(&rows)?, DistributedVector::zeros(&rows)?);
-        refused(a.multiply(1.0, &x, 0.0, &mut y), "x is split at");
-        refused(DistributedMatrix::new(&rows, &rows, &local), "must have");
+        assert_refused(a.multiply(1.0, &x, 0.0, &mut y), "x is split at");
+        assert_refused(DistributedMatrix::new(&rows, &rows, &local), "must have");
     }
 
     fn reblocking_gives_the_blocks_of_one_process(world) {
@@ -103,7 +104,7 @@ fn files_are_dealt_out_as_they_are_read() {
         for path in [market, archive] {
             assert_gathers_to(&FileRows::read(world, path, 3)?.into_matrix()?, &whole)?;
         }
-        refused(FileRows::read(world, folder.path().join("absent.mtx"), 1), "absent.mtx");
+        assert_refused(FileRows::read(world, folder.path().join("absent.mtx"), 1), "absent.mtx");
         Ok(())
     });
 }

@@ -4,8 +4,9 @@ use warploom::prelude::*;
 use warploom_mpi::{DistributedMatrix, DistributedVector, FileRows, Partition, World};
 use warploom_solve::{Control, Method, Options, Preconditioning, Solver, Survey, elastic_cube, elastic_cube_rows};
 use warploom_sparse::{BlockMatrix, Format};
+use warploom_testkit::assert_refused;
 
-use crate::launch::{Outcome, refused, succeed};
+use crate::launch::{Outcome, succeed};
 use crate::matrices::from_entries;
 
 /// Gives a solver's solution for a load of ones on rank 0, after checking its residual there.
@@ -90,10 +91,10 @@ fn ranks_make_the_choices_of_one_process() {
         let mut a = DistributedMatrix::scatter(world, Some(&whole))?;
         let mut solver = Solver::new(&a, Options::default(), stream)?;
         solve(&mut solver, &whole)?;
-        refused(solver.attempts()[0].outcome.clone(), &format!("in rank {}'s part", world.size() - 1));
+        assert_refused(solver.attempts()[0].outcome.clone(), &format!("in rank {}'s part", world.size() - 1));
 
         let in_blocks = |block: &str| block.parse().map(|block| Options { block: Some(block), ..Options::default() });
-        refused(Solver::new(&a, in_blocks("5x5")?, stream), "inside 5x5 blocks");
+        assert_refused(Solver::new(&a, in_blocks("5x5")?, stream), "inside 5x5 blocks");
         let mut solver = Solver::new(&a, in_blocks(if world.size() == 3 { "2x2" } else { "3x3" })?, stream)?;
         let mut local = a.local_rows()?;
         warploom_blas::scal(2.0, local.values_mut(), stream)?;

@@ -2,8 +2,7 @@
 
 use warploom::prelude::*;
 use warploom_mpi::{DistributedVector, Partition, Placed};
-
-use crate::launch::refused;
+use warploom_testkit::assert_refused;
 
 /// Has an accumulator that is not its result.
 #[device]
@@ -79,8 +78,8 @@ on_ranks! {
         assert_eq!(world.reduce(at_index().over(last..last + 1), Placed(MinAt))?.position, huge.of(0).end - 1);
 
         let (x, y) = (DistributedVector::filled(&Partition::even(world, 9), 1.0)?, Partition::even(world, 8));
-        refused(world.reduce(same(&x), MaxAt), "reduce with `Placed`");
-        refused(x.dot(&DistributedVector::zeros(&y)?), "the second vector is split at");
-        refused(DistributedVector::new(&y, Array::<f64>::zeros(9, world.stream())?), "but has 9");
+        assert_refused(world.reduce(same(&x), MaxAt), "reduce with `Placed`");
+        assert_refused(x.dot(&DistributedVector::zeros(&y)?), "the second vector is split at");
+        assert_refused(DistributedVector::new(&y, Array::<f64>::zeros(9, world.stream())?), "but has 9");
     }
 }

@@ -4,7 +4,7 @@ use warploom::Result;
 use warploom::prelude::*;
 use warploom_sparse::{Base, BlockJacobi, BlockMatrix, BlockShape, Diagonal, Format, Ilu0, SparseIndex};
 use warploom_sparse::{Triangle, TriangularSolver};
-use warploom_testkit::{Random, is_emulated, on_every_device};
+use warploom_testkit::{Random, assert_refused, is_emulated, on_every_device};
 
 use crate::oracle::{Host, random_format};
 
@@ -68,12 +68,6 @@ fn assert_close<T: Field>(got: &[T], expected: &[T]) {
     for (at, (&got, &expected)) in got.iter().zip(expected).enumerate() {
         assert!((got - expected).norm().to_f64() < 1e-11, "element {at} is {got:?}, not {expected:?}");
     }
-}
-
-#[track_caller]
-fn assert_fails<T>(result: Result<T>, part: &str) {
-    let message = result.err().expect("the call fails").to_string();
-    assert!(message.contains(part), "{message:?} lacks {part:?}");
 }
 
 fn check_solves<T: Field, I: SparseIndex>(host: &Host<T>, stream: &Stream) -> Result<()> {
@@ -179,13 +173,13 @@ on_every_device! {
             for triangle in [Triangle::Lower, Triangle::Upper] {
                 let solver = TriangularSolver::new(a.pattern(), triangle, Diagonal::Stored, stream)?;
                 let solved = solver.solve(&a, &b, &mut x, stream).and_then(|()| stream.synchronize());
-                assert_fails(solved, "the pivot in row 2 is zero");
+                assert_refused(solved, "the pivot in row 2 is zero");
             }
-            assert_fails(Ilu0::new(&a, stream), "the pivot in row 2 is zero");
-            assert_fails(BlockJacobi::new(&a, stream), "the pivot in row 2 is zero");
+            assert_refused(Ilu0::new(&a, stream), "the pivot in row 2 is zero");
+            assert_refused(BlockJacobi::new(&a, stream), "the pivot in row 2 is zero");
         }
         let cancels = csr(&[1, 3, 5], &[1, 2, 1, 2], &[1.0, 2.0, 2.0, 4.0], stream)?;
-        assert_fails(Ilu0::new(&cancels, stream), "ILU(0) fails: the pivot in row 2");
+        assert_refused(Ilu0::new(&cancels, stream), "ILU(0) fails: the pivot in row 2");
         Ok(())
     }
 
@@ -199,12 +193,12 @@ on_every_device! {
 
     fn what_does_not_fit_is_refused(stream: &Stream) -> Result<()> {
         let empty = |shape, block| BlockMatrix::<f64>::from_slices(shape, Format { block, ..Format::CSR }, &[0, 0], &[], &[], stream);
-        assert_fails(Ilu0::new(&empty([1, 2], BlockShape::SCALAR)?, stream), "needs a square matrix, but this one is 1 x 2");
-        assert_fails(BlockJacobi::new(&empty([2, 2], BlockShape::new(2, 1)?)?, stream), "needs square blocks");
+        assert_refused(Ilu0::new(&empty([1, 2], BlockShape::SCALAR)?, stream), "needs a square matrix, but this one is 1 x 2");
+        assert_refused(BlockJacobi::new(&empty([2, 2], BlockShape::new(2, 1)?)?, stream), "needs square blocks");
         let (a, other) = (csr(&[1, 2], &[1], &[2.0], stream)?, csr(&[1, 2], &[1], &[2.0], stream)?);
         let (mut ilu, mut long) = (Ilu0::new(&a, stream)?, Array::zeros(2, stream)?);
-        assert_fails(ilu.apply(a.values(), &mut long, stream), "z has 2 elements");
-        assert_fails(ilu.refresh(&other, stream), "does not share the analysed");
+        assert_refused(ilu.apply(a.values(), &mut long, stream), "z has 2 elements");
+        assert_refused(ilu.refresh(&other, stream), "does not share the analysed");
         Ok(())
     }
 }

@@ -20,7 +20,7 @@ fn weigh(#[index] [i, j]: [i32; 2]) -> i32 {
 }
 
 #[kernel]
-fn coordinate(#[index] i: i64) -> i64 {
+pub fn coordinate(#[index] i: i64) -> i64 {
     i
 }
 

@@ -5,12 +5,7 @@ use warploom::prelude::*;
 use warploom_testkit::{Random, on_every_device};
 
 use crate::assert_fails;
-use crate::reductions::value;
-
-#[kernel]
-fn coordinate(#[index] i: i64) -> i64 {
-    i
-}
+use crate::reductions::{coordinate, value};
 
 #[kernel]
 fn count_call(calls: &mut u32) -> u32 {
