@@ -1,7 +1,7 @@
 //! Checks and times Warploom's operations beside their peers.
 
 // The harness serves all groups, and any of them can be left out of a build.
-#![allow(dead_code)]
+#![cfg_attr(not(feature = "default"), allow(dead_code, unused_imports))]
 
 mod groups;
 mod harness;
@@ -15,12 +15,11 @@ use clap::Parser;
 use clap::builder::PossibleValuesParser;
 
 /// What a group needs.
-#[allow(unused_imports)]
 mod prelude {
     pub use anyhow::{Context, Result, bail, ensure};
     pub use warploom::prelude::*;
 
-    pub use crate::harness::{Bench, Case, Random, check_all_close, check_close, check_sample};
+    pub use crate::harness::{Bench, Case, Random, check_all_close, check_close, check_sample, median};
 }
 
 /// Checks each result, then times it beside its peers. Times are medians of warm runs.

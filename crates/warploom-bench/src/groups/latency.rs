@@ -25,7 +25,8 @@ pub fn run(bench: &Bench) -> Result<()> {
     if !bench.is_cpu() {
         let cache = tempfile::tempdir()?;
         bench.case("first launch, cold", |case| {
-            case.own_us(median_of_three(|| first_launch(bench, tempfile::tempdir()?.path()))?);
+            let cold = || first_launch(bench, tempfile::tempdir()?.path());
+            case.own_us(median(vec![cold()?, cold()?, cold()?]));
             case.stated_us("CubeCL", 59_000.0);
             Ok(())
         });
@@ -88,12 +89,6 @@ fn short_calls(bench: &Bench, vendor: &Vendor<'_>, length: usize) -> Result<()> 
 }
 
 type Body<'a> = dyn Fn(&mut Case<'_>, &mut Array<f64>, &mut Array<f64>) -> Result<()> + 'a;
-
-fn median_of_three(measure: impl Fn() -> Result<f64>) -> Result<f64> {
-    let mut times = [measure()?, measure()?, measure()?];
-    times.sort_by(f64::total_cmp);
-    Ok(times[1])
-}
 
 /// The microseconds that a new process, with this cache, takes for its first launch.
 fn first_launch(bench: &Bench, cache: &std::path::Path) -> Result<f64> {

@@ -74,8 +74,7 @@ fn cases(
             let iterations = solve(&mut solver, &mut x)?.iterations;
             times.push(start.elapsed().as_secs_f64() * 1e6 / iterations as f64);
         }
-        times.sort_by(f64::total_cmp);
-        case.own_us(times[times.len() / 2]);
+        case.own_us(median(times));
         case.bytes(outcome.bytes as usize / outcome.iterations);
         case.note("iterations", outcome.iterations);
         if !counts {

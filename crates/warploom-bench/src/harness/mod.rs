@@ -15,6 +15,7 @@ use warploom::prelude::*;
 pub use case::Case;
 pub use check::{check_all_close, check_close, check_sample};
 pub use random::Random;
+pub use timing::median;
 
 use crate::Options;
 use crate::groups::Group;
@@ -85,11 +86,6 @@ impl Bench {
     /// Whether the run only checks that everything works.
     pub fn is_quick(&self) -> bool {
         self.quick
-    }
-
-    /// The speed of a large copy in this run, counting bytes read and written.
-    pub fn ceiling_gbs(&self) -> f64 {
-        self.report.ceiling_gbs
     }
 
     /// The size that suits this run.

@@ -10,7 +10,8 @@ use super::case::{Peer, Row};
 pub(super) struct Report {
     device: Device,
     json: bool,
-    pub ceiling_gbs: f64,
+    /// The speed of a large copy in this run, counting bytes read and written.
+    ceiling_gbs: f64,
     pub group: &'static str,
 }
 

@@ -18,6 +18,12 @@ const CPU_BUDGET: Duration = Duration::from_millis(50);
 const LONG_CALL: Duration = Duration::from_millis(250);
 const FEWEST_SAMPLES: usize = 3;
 
+/// The middle of some samples, or the greater of the two in the middle.
+pub fn median(mut samples: Vec<f64>) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples[samples.len() / 2]
+}
+
 /// Microseconds a call.
 #[derive(Clone, Copy)]
 pub(super) struct Time {

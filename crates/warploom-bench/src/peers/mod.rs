@@ -6,6 +6,7 @@ pub mod blas;
 pub mod cusparse;
 #[cfg(any(feature = "box", feature = "teams"))]
 pub mod plain;
+pub mod python;
 #[cfg(feature = "sparse")]
 pub mod scipy;
 #[cfg(feature = "sort")]
@@ -34,6 +35,10 @@ impl Library {
             eprintln!("skipped: {name}, because none of {candidates:?} could be loaded; {variable} can name its file");
         }
         Some(Self { name, loaded: Box::leak(Box::new(loaded?)) })
+    }
+
+    pub fn cublas() -> Option<Self> {
+        Self::open("cuBLAS", "WARPLOOM_CUBLAS", &["libcublas.so.13", "libcublas.so.12"])
     }
 
     /// # Safety

@@ -2,10 +2,11 @@
 
 use std::io::Write;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use warploom_sparse::BlockMatrix;
 
+use super::python;
 use crate::prelude::*;
 
 /// Microseconds for `tobsr` to turn `source` into `target`, which it must equal. Without SciPy it says so.
@@ -34,13 +35,11 @@ pub fn time_read(path: &Path, bench: &Bench) -> Result<Option<f64>> {
 
 /// Gives the number that a script prints. The matrices are on the CPU, row-major and counted from zero.
 fn time_script(script: &str, matrices: &[&BlockMatrix<f64>], paths: &[&Path], bench: &Bench) -> Result<Option<f64>> {
-    let python = || Command::new(std::env::var_os("WARPLOOM_PYTHON").unwrap_or_else(|| "python3".into()));
-    if !python().args(["-c", "import scipy"]).output().is_ok_and(|output| output.status.success()) {
+    if !python::command("import scipy").output().is_ok_and(|output| output.status.success()) {
         bench.skip("SciPy, which `python3` cannot import; WARPLOOM_PYTHON can name another Python");
         return Ok(None);
     }
-    let script = &script.replace("from scipy_receive import receive_matrix", include_str!("scipy_receive.py"));
-    let mut child = python().args(["-c", script]).args(paths).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    let mut child = python::command(script).args(paths).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     let mut input = child.stdin.take().context("Python has no input")?;
     let sent = matrices.iter().try_for_each(|matrix| send(matrix, &mut input));
     drop(input);

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::process::Command;
 
 use warploom::Platform;
 
+use super::python;
 use crate::prelude::*;
 
 /// A type of key, with the random values that it is given.
@@ -39,8 +39,8 @@ pub fn time_sorts(bench: &Bench, sorts: &[(KeyType, usize)]) -> Times {
 }
 
 fn run_script(ordinal: usize, sorts: &[(KeyType, usize)]) -> Result<Times> {
-    let mut python = Command::new(std::env::var_os("WARPLOOM_PYTHON").unwrap_or_else(|| "python3".into()));
-    python.args(["-c", include_str!("torch_sort.py"), &ordinal.to_string()]);
+    let mut python = python::command(include_str!("torch_sort.py"));
+    python.arg(ordinal.to_string());
     let output = python.args(sorts.iter().map(|(key, count)| format!("{key}:{count}"))).output()?;
     ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).lines().last().unwrap_or_default());
     let times: Vec<f64> = serde_json::from_slice(&output.stdout)?;

@@ -49,11 +49,6 @@ fn time(mut call: Call<'_>, calls: usize, stream: &Stream) -> Result<f64> {
     Ok(start.elapsed().as_secs_f64())
 }
 
-fn median(mut samples: Vec<f64>) -> f64 {
-    samples.sort_by(f64::total_cmp);
-    samples[samples.len() / 2]
-}
-
 /// Checks that the interface computes what Rust does, and times both.
 fn compare(
     bench: &Bench,

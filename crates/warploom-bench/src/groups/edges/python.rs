@@ -1,7 +1,7 @@
 //! Group `python`: the installed package, in a process that is told through a pipe what to time.
 
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::process::{Child, ChildStdout, Stdio};
 
 use serde_json::{Value, json};
 use warploom_sparse::{BlockMatrix, BlockShape};
@@ -9,7 +9,7 @@ use warploom_sparse::{BlockMatrix, BlockShape};
 use super::operands::{Operands, TOLERANCE};
 use super::{Interface, compare, matrix_orders, vector_lengths};
 use crate::groups::reblock::CASES;
-use crate::peers::scipy;
+use crate::peers::{python, scipy};
 use crate::prelude::*;
 
 const LEVEL1: &[&str] = &["scal", "axpy", "copy", "swap", "rot", "dot", "nrm2", "iamax", "batched scal"];
@@ -22,10 +22,8 @@ struct Python {
 
 impl Python {
     fn start() -> Result<Self> {
-        let receiver = include_str!("../../peers/scipy_receive.py");
-        let script = include_str!("serve.py").replace("from scipy_receive import receive_matrix", receiver);
-        let mut python = Command::new(std::env::var_os("WARPLOOM_PYTHON").unwrap_or_else(|| "python3".into()));
-        let mut child = python.args(["-c", &script]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let mut child =
+            python::command(include_str!("serve.py")).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         Ok(Self { replies: BufReader::new(child.stdout.take().context("Python has no output")?), child })
     }
 

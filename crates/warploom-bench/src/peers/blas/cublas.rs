@@ -30,7 +30,7 @@ fn code<T: 'static>() -> c_int {
 
 impl Cublas {
     pub fn open(stream: &Stream) -> Result<Option<Self>> {
-        let Some(library) = Library::open("cuBLAS", "WARPLOOM_CUBLAS", &["libcublas.so.13", "libcublas.so.12"]) else {
+        let Some(library) = Library::cublas() else {
             return Ok(None);
         };
         // This makes the device's context current, which is where cuBLAS puts its handle.

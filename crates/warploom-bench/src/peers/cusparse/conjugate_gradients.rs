@@ -97,7 +97,7 @@ pub fn time_iteration(
     [b, weights]: [&Array<f64>; 2],
     stream: &Stream,
 ) -> Result<()> {
-    let Some(library) = Library::open("cuBLAS", "WARPLOOM_CUBLAS", &["libcublas.so.13", "libcublas.so.12"]) else {
+    let Some(library) = Library::cublas() else {
         return Ok(());
     };
     ensure!(a.shape() == [b.len(), weights.len()] && b.len() == weights.len(), "the lengths differ");
@@ -106,7 +106,7 @@ pub fn time_iteration(
     let mut room = Array::<f64, 2>::zeros([5, stride], stream)?;
     let (first, weights) = (room.as_raw_mut(stream)?, weights.as_raw(stream)?);
     let all @ [_, _, _, p, q] = std::array::from_fn(|row| first.wrapping_add(row * stride));
-    let mut times = Vec::new();
+    let (mut times, mut iterations) = (Vec::new(), 0);
     // SAFETY: these are the functions' signatures, and the vectors are live and of the matrix's length.
     unsafe {
         call!(vectors, cublasCreate_v2(&raw mut vectors.handle => *mut Opaque))?;
@@ -117,16 +117,14 @@ pub fn time_iteration(
                 room.view_mut().indexed::<1>(0, 1)?.sliced(0..b.len())?.copy_from(b.view(), stream)?;
                 stream.synchronize()?;
                 let start = std::time::Instant::now();
-                let iterations = vectors.solve(all, weights, multiply)?;
-                times.push((start.elapsed().as_secs_f64() * 1e6 / iterations as f64, iterations));
+                iterations = vectors.solve(all, weights, multiply)?;
+                times.push(start.elapsed().as_secs_f64() * 1e6 / iterations as f64);
             }
             Ok(())
         })?;
         call!(vectors, cublasDestroy_v2(vectors.handle => Opaque))?;
     }
-    times.sort_by(|left, right| left.0.total_cmp(&right.0));
-    let (median, iterations) = times[times.len() / 2];
-    case.peer_us("cuSPARSE + cuBLAS", median);
+    case.peer_us("cuSPARSE + cuBLAS", median(times));
     case.note("peer_iterations", iterations);
     Ok(())
 }

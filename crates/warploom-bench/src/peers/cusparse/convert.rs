@@ -4,10 +4,8 @@ use std::ptr::null_mut;
 
 use warploom_sparse::{BlockMatrix, BlockShape, Pattern};
 
-use super::{Cusparse, Opaque};
+use super::{Cusparse, Opaque, ROW_DIRECTION};
 use crate::prelude::*;
-
-const ROW_DIRECTION: i32 = 0;
 
 /// A conversion whose buffer and outputs are allocated, so that timing it times only cuSPARSE.
 pub struct Conversion<'a> {

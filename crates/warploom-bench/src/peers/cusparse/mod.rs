@@ -28,6 +28,11 @@ pub mod product;
 #[cfg(feature = "trisolve")]
 pub mod triangular;
 
+/// `CUSPARSE_DIRECTION_ROW`, `CUSPARSE_INDEX_32I` and `CUDA_R_64F`.
+const ROW_DIRECTION: i32 = 0;
+const INDEX_32: i32 = 2;
+const REAL_64: i32 = 1;
+
 /// A pointer to anything of cuSPARSE's own, or to a buffer for it.
 type Opaque = *mut c_void;
 

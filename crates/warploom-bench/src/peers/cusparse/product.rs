@@ -4,14 +4,11 @@ use std::ptr::null_mut;
 
 use warploom_sparse::{BlockMatrix, BlockShape};
 
-use super::{Cusparse, Opaque};
+use super::{Cusparse, INDEX_32, Opaque, REAL_64, ROW_DIRECTION};
 use crate::prelude::*;
 
-const ROW_DIRECTION: i32 = 0;
 const NOT_TRANSPOSED: i32 = 0;
-const INDEX_32: i32 = 2;
 const BASE_ZERO: i32 = 0;
-const REAL_64: i32 = 1;
 const DEFAULT_ALGORITHM: i32 = 0;
 
 /// Times y = Ax as the case's peer, and returns y.

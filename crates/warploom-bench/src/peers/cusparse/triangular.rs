@@ -4,12 +4,9 @@ use std::ptr::null_mut;
 
 use warploom_sparse::BlockMatrix;
 
-use super::{Cusparse, Opaque};
+use super::{Cusparse, INDEX_32, Opaque, REAL_64};
 use crate::prelude::*;
 
-/// `CUSPARSE_INDEX_32I` and `CUDA_R_64F`.
-const INDEX: i32 = 2;
-const REAL: i32 = 1;
 static ONE: f64 = 1.0;
 
 /// One system, with a solution of its own.
@@ -29,7 +26,7 @@ macro_rules! spsv {
     ($solver:expr, $name:ident($($last:tt)*)) => {
         call!($solver.cusparse, $name(
             $solver.cusparse.handle => Opaque, 0 => i32, &raw const ONE => *const f64, $solver.matrix => Opaque,
-            $solver.b => Opaque, $solver.x => Opaque, REAL => i32, 0 => i32, $solver.analysis => Opaque, $($last)*
+            $solver.b => Opaque, $solver.x => Opaque, REAL_64 => i32, 0 => i32, $solver.analysis => Opaque, $($last)*
         ))
     };
 }
@@ -55,14 +52,14 @@ impl Cusparse {
             call!(self, cusparseCreateCsr(
                 &raw mut solver.matrix => *mut Opaque, order => i64, order => i64, pattern.block_count() as i64 => i64,
                 offsets => *const i32, columns => *const i32, values => *const f64,
-                INDEX => i32, INDEX => i32, 0 => i32, REAL => i32,
+                INDEX_32 => i32, INDEX_32 => i32, 0 => i32, REAL_64 => i32,
             ))?;
             // Attribute 0 is the triangle and 1 the diagonal; zero means lower, and stored.
             for attribute in 0..2 {
                 call!(self, cusparseSpMatSetAttribute(solver.matrix => Opaque, attribute => i32, &0 => &i32, 4 => usize))?;
             }
             for (vector, data) in vectors {
-                call!(self, cusparseCreateDnVec(vector => *mut Opaque, order => i64, data => *const f64, REAL => i32))?;
+                call!(self, cusparseCreateDnVec(vector => *mut Opaque, order => i64, data => *const f64, REAL_64 => i32))?;
             }
             call!(self, cusparseSpSV_createDescr(&raw mut solver.analysis => *mut Opaque))?;
             spsv!(solver, cusparseSpSV_bufferSize(&raw mut bytes => *mut usize))?;
