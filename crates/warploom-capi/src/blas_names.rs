@@ -28,7 +28,7 @@ unsafe extern "C" fn cblas_sdsdot(n: i32, alpha: f32, x: *mut f32, incx: i32, y:
     let result = &raw mut sum;
     // SAFETY: the crate's contract.
     let call = |handle| unsafe {
-        let handle = &*crate::status::object("handle", handle)?;
+        let handle = &*crate::arguments::object("handle", handle)?;
         reductions::dot_wide(handle, extent, vector("x", x, incx), vector("y", y, incy), result)
     };
     on_cpu(&mut |handle| guard("sdsdot", &|| call(handle)));

@@ -6,8 +6,9 @@ use std::sync::{Arc, Mutex};
 use warploom::Foreign;
 use warploom::prelude::*;
 
+use crate::arguments::{destroy, hand_over, size, store};
 use crate::sparse::convert::Counted;
-use crate::status::{Result, destroy, fail, hand_over, size, store};
+use crate::status::{Result, fail};
 
 /// How many streams a handle can go back to at no cost.
 const MOST_EARLIER: usize = 32;
@@ -123,7 +124,7 @@ pub unsafe fn get_device(handle: &Handle, name: *mut c_char, capacity: usize) ->
         fail!(InvalidSize, "`capacity` is {capacity}, but the name needs {} bytes", text.len());
     }
     // SAFETY: the crate's contract.
-    unsafe { crate::status::checked("name", name)?.copy_from(text.as_ptr().cast(), text.len()) };
+    unsafe { crate::arguments::checked("name", name)?.copy_from(text.as_ptr().cast(), text.len()) };
     Ok(())
 }
 

@@ -12,12 +12,14 @@
 #[cfg(panic = "abort")]
 compile_error!("the C library turns panics into statuses, so it must be built with `panic = \"unwind\"`");
 
+mod arguments;
 #[cfg(feature = "blas-names")]
 mod blas_names;
 mod fork;
 mod handle;
 mod level1;
 mod memory;
+mod runtime;
 mod scalar;
 mod spare;
 mod sparse;
@@ -30,8 +32,9 @@ mod entries {
 
     use warploom::{c32, c64};
 
+    use crate::arguments::{object, unknown};
     use crate::level1::{Extent, Vectors};
-    use crate::status::{Status, guard, object, unknown};
+    use crate::status::{Status, guard};
 
     include!(concat!(env!("OUT_DIR"), "/entries.rs"));
 }

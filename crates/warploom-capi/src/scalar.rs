@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use warploom::prelude::*;
 
+use crate::arguments::checked;
 use crate::handle::Handle;
 use crate::memory::{Lent, adopt};
-use crate::status::{Result, checked};
+use crate::status::Result;
 
 pub enum Coefficient<'a, T> {
     Host(T),

@@ -1,5 +1,6 @@
 //! The module `warploom._native`, on which the Python package is built. Its types are in `_native.pyi`.
 
+mod agreement;
 mod call;
 mod dlpack;
 mod files;

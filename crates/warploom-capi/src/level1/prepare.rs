@@ -4,9 +4,10 @@ use warploom::{Field, c64};
 use warploom_blas::Scale;
 
 use super::{Extent, Vectors, reductions, rotations, updates};
+use crate::arguments::size;
 use crate::handle::Handle;
 use crate::spare::Spare;
-use crate::status::{Result, size};
+use crate::status::Result;
 
 /// Compiles all of level 1 in one type, for contiguous vectors of `n` elements, under the handle's pointer mode and
 /// policy. Calls on vectors that start where an allocation does then need no compiler.

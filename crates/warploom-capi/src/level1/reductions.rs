@@ -7,9 +7,10 @@ use warploom_blas::{self as blas, Float, OneBased};
 use super::operand::with_batches;
 use super::span::Span;
 use super::{Extent, Input};
+use crate::arguments::{checked, store};
 use crate::handle::Handle;
 use crate::scalar::deliver;
-use crate::status::{Result, checked, store};
+use crate::status::Result;
 
 /// The results of vectors with nothing in them.
 unsafe fn zeros<R: Element + Zeroable>(handle: &Handle, extent: Extent, result: *mut R) -> Result {

@@ -6,8 +6,9 @@ use warploom_blas::{self as blas, Float};
 use super::operand::with_batches;
 use super::span::Span;
 use super::{Count, Extent, Values, ValuesMut, Vectors};
+use crate::arguments::checked;
 use crate::handle::Handle;
-use crate::status::{Result, checked, fail};
+use crate::status::{Result, fail};
 
 /// Calls `work` with a handle whose kernels can reach the arguments, unless the batch is empty.
 fn near_scalars(handle: &Handle, count: Count, work: &dyn Fn(&Handle) -> Result) -> Result {

@@ -5,9 +5,10 @@ use std::ops::Range;
 use warploom::prelude::*;
 
 use super::{Extent, Vectors};
+use crate::arguments::checked;
 use crate::handle::Handle;
 use crate::memory::overlap;
-use crate::status::{Result, checked, fail};
+use crate::status::{Result, fail};
 
 /// Vectors that are not empty. Element `i` is `offset + i * increment` elements past its vector's address.
 #[derive(Clone, Copy)]

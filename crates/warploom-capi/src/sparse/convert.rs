@@ -8,10 +8,11 @@ use warploom_sparse::{Format, Pattern, Reblocking};
 
 use super::descriptor::{Direction, MatDescr};
 use super::source::{Source, block_shape, check_outside, matrix};
+use crate::arguments::{checked, store};
 use crate::handle::Handle;
 use crate::memory::{addresses, adopt};
 use crate::scalar::deliver;
-use crate::status::{Result, checked, fail, store};
+use crate::status::{Result, fail};
 
 pub type Request = (Source, Format);
 

@@ -3,7 +3,8 @@
 use warploom::Order;
 use warploom_sparse::Base;
 
-use crate::status::{Result, destroy, fail, hand_over};
+use crate::arguments::{destroy, hand_over};
+use crate::status::{Result, fail};
 
 /// The order of the values inside a block.
 #[cfg_attr(false, export)]

@@ -6,10 +6,11 @@ use warploom_sparse::ReblockPlan;
 use super::convert::format;
 use super::descriptor::{Direction, MatDescr, Operation};
 use super::source::{Source, check_outside, matrix, write_pattern};
+use crate::arguments::{checked, destroy, hand_over, store};
 use crate::handle::Handle;
 use crate::memory::addresses;
 use crate::scalar::{Coefficient, with_coefficients};
-use crate::status::{Result, checked, destroy, fail, hand_over, store};
+use crate::status::{Result, fail};
 
 /// A matrix's checked indices. It borrows the caller's arrays, which must not change while it, or a plan or solver
 /// that was made from it, exists.

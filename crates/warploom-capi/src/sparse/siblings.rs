@@ -7,9 +7,10 @@ use warploom::prelude::*;
 use super::convert::{Counted, convert, count, format};
 use super::descriptor::{Action, Direction, IndexBase, MatDescr};
 use super::source::{Source, block_shape, matrix, write_pattern};
+use crate::arguments::store;
 use crate::handle::Handle;
 use crate::memory::adopt;
-use crate::status::{Result, store};
+use crate::status::Result;
 
 /// As gebsr2gebsr_buffer_size, for a source in CSR.
 #[cfg_attr(false, export(scsr2gebsr_buffer_size<f32>, dcsr2gebsr_buffer_size<f64>))]

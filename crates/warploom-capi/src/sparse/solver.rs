@@ -7,10 +7,11 @@ use warploom_solve::{Control, Options, Value};
 use super::descriptor::Direction;
 use super::objects::Pattern;
 use super::source::matrix;
+use crate::arguments::{checked, destroy, hand_over, size, store};
 use crate::fork::with_threads;
 use crate::handle::Handle;
 use crate::memory::{addresses, adopt, adopt_apart};
-use crate::status::{Result, checked, destroy, fail, hand_over, size, store};
+use crate::status::{Result, fail};
 
 /// Solves systems with one square matrix, of whose values it keeps a copy. One thread uses it at a time.
 #[cfg_attr(false, export)]

@@ -6,8 +6,9 @@ use warploom::prelude::*;
 use warploom_sparse::{Base, BlockMatrix, BlockShape, Pattern};
 
 use super::descriptor::Direction;
+use crate::arguments::{checked, size};
 use crate::memory::{addresses, adopt, adopt_apart, is_among};
-use crate::status::{Result, checked, fail, size};
+use crate::status::{Result, fail};
 
 pub fn block_shape([rows, columns]: [i32; 2]) -> Result<BlockShape> {
     let block = BlockShape::new(rows.max(0) as usize, columns.max(0) as usize);

@@ -3,9 +3,10 @@
 use warploom_blas::vector;
 
 use super::operands::{Operand, Target, read};
+use crate::arguments::{checked, size};
 use crate::handle::Handle;
 use crate::memory::overlap;
-use crate::status::{Result, checked, fail, size};
+use crate::status::{Result, fail};
 
 unsafe fn list<'a, T>(name: &str, first: *const T, count: i32) -> Result<&'a [T]> {
     // SAFETY: the crate's contract.

@@ -5,9 +5,10 @@ use std::ops::Range;
 use warploom::prelude::*;
 use warploom_blas::vector::Input;
 
+use crate::arguments::size;
 use crate::handle::Handle;
 use crate::memory::{Lent, addresses};
-use crate::status::{Result, size};
+use crate::status::Result;
 
 pub struct Target<'a> {
     address: *mut f64,

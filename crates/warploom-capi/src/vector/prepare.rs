@@ -1,10 +1,11 @@
 //! Compiling the vector operations ahead of use, by running each on spare memory.
 
 use super::{fused, standard};
+use crate::arguments::size;
 use crate::handle::Handle;
 use crate::level1::{Extent, Vectors, reductions};
 use crate::spare::Spare;
-use crate::status::{Result, size};
+use crate::status::Result;
 
 /// Compiles every `dvector` operation for vectors of `n` elements, whichever inputs are its output, and the fused ones
 /// for up to `most_fused` vectors; 9 covers any number. An N_Vector's ddot and dasum are included.

@@ -3,8 +3,9 @@
 use warploom_blas::vector;
 
 use super::operands::{Target, read};
+use crate::arguments::{checked, store};
 use crate::handle::Handle;
-use crate::status::{Result, checked, store};
+use crate::status::Result;
 
 /// z = a x + b y. In the `dvector` calls scalars and results are on the host, whatever the pointer mode.
 #[cfg_attr(false, export(dvector_linear_sum))]

@@ -1,92 +1,20 @@
 //! `warploom solve`: solves A x = b for a file's matrix, or for the built-in problem.
 
-use std::num::NonZeroUsize;
+mod arguments;
+mod verdict;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use serde_json::json;
 use warploom::{Array, Stream, c64};
 use warploom_formats::{self as formats, Field, Matrix};
-use warploom_solve::{Attempt, Control, Method, Operator, Options, Outcome, Preconditioning, Progress, Solver, Stop};
-use warploom_solve::{StoredMatrix, Survey, Value, elastic_cube};
-use warploom_sparse::{BlockMatrix, BlockShape};
+use warploom_solve::{Control, Operator, Progress, Solver, StoredMatrix, Value, elastic_cube};
+use warploom_sparse::BlockMatrix;
+
+pub use arguments::Arguments;
 
 use crate::report::Report;
 use crate::session::{Session, bytes_of};
-
-#[derive(clap::Args)]
-pub struct Arguments {
-    /// A square matrix: .mtx, .mtx.gz or .npz. Without it, the stiffness matrix of an elastic cube
-    #[arg(value_name = "IN")]
-    pub input: Option<PathBuf>,
-    /// The right-hand side, as one column or row. By default A times a vector of ones
-    #[arg(long, value_name = "B")]
-    rhs: Option<PathBuf>,
-    /// The initial guess. By default zero
-    #[arg(long, value_name = "X0")]
-    guess: Option<PathBuf>,
-    /// The bound on the true relative residual
-    #[arg(long, default_value = "1e-8", allow_hyphen_values = true, value_parser = tolerance)]
-    tol: f64,
-    /// Where to write the solution, if it converges; the extension picks the format
-    #[arg(short, long, value_name = "X")]
-    output: Option<PathBuf>,
-    /// The limit on iterations, over all methods tried
-    #[arg(long, value_name = "N", default_value_t = Control::MAX_ITERATIONS)]
-    max_iterations: usize,
-    /// Use only this method
-    #[arg(long, value_enum, ignore_case = true)]
-    method: Option<MethodName>,
-    /// The iterations between restarts of `--method gmres`
-    #[arg(long, value_name = "N", default_value = "50", requires = "method")]
-    restart: NonZeroUsize,
-    /// Use only this preconditioner
-    #[arg(long, value_enum, ignore_case = true)]
-    preconditioner: Option<PreconditionerName>,
-    /// Work in square blocks of this shape, such as 3x3
-    #[arg(long, value_name = "RxR")]
-    pub block: Option<BlockShape>,
-    /// The nodes along a side of the built-in cube
-    #[arg(long, value_name = "N", default_value_t = 32, conflicts_with = "input")]
-    pub size: usize,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum MethodName {
-    Cg,
-    Bicgstab,
-    Gmres,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum PreconditionerName {
-    None,
-    Jacobi,
-    BlockJacobi,
-    Ilu0,
-}
-
-fn tolerance(text: &str) -> Result<f64, &'static str> {
-    let is_valid = |tolerance: &f64| tolerance.is_finite() && *tolerance > 0.0;
-    text.parse().ok().filter(is_valid).ok_or("write a positive number, such as 1e-8")
-}
-
-impl Arguments {
-    fn options(&self) -> Options {
-        let method = self.method.map(|name| match name {
-            MethodName::Cg => Method::Cg,
-            MethodName::Bicgstab => Method::BiCgStab,
-            MethodName::Gmres => Method::Gmres { restart: self.restart.get() },
-        });
-        let preconditioner = self.preconditioner.map(|name| match name {
-            PreconditionerName::None => Preconditioning::None,
-            PreconditionerName::Jacobi => Preconditioning::Jacobi,
-            PreconditionerName::BlockJacobi => Preconditioning::BlockJacobi,
-            PreconditionerName::Ilu0 => Preconditioning::Ilu0,
-        });
-        Options { block: self.block, method, preconditioner }
-    }
-}
 
 /// The right-hand side and the guess, where a file gives them.
 pub type Vectors<'a> = [Option<(&'a PathBuf, Matrix)>; 2];
@@ -212,49 +140,13 @@ pub fn solve<T: Value + formats::Value>(
     let (block, entries) = (a.own().block(), total(a.value_count())?);
     session.report.fact("blocks", format_args!("{block}, {entries} stored values"));
     session.report.field("block", block.to_string());
-    describe(solver.attempts(), outcome, &mut session.report);
+    verdict::describe(solver.attempts(), outcome, &mut session.report);
     if !outcome.converged() {
-        session.report.fail(explain(outcome, solver.survey(), arguments));
+        session.report.fail(verdict::explain(outcome, solver.survey(), arguments));
     } else if let Some(path) = &arguments.output
         && let Some(x) = a.download(x, &stream)?
     {
         session.write(path, |_| Ok(Matrix::vector(x)?))?;
     }
     Ok(session.finish())
-}
-
-fn describe(attempts: &[Attempt], outcome: Outcome, report: &mut Report) {
-    let mut entries = Vec::new();
-    for (index, Attempt { method, preconditioner, outcome, .. }) in attempts.iter().enumerate() {
-        let result = outcome.as_ref().map_or_else(ToString::to_string, ToString::to_string);
-        let label = if index + 1 == attempts.len() { "solver" } else { "tried" };
-        report.fact(label, format_args!("{method} with {preconditioner}: {result}"));
-        entries.push(
-            json!({"method": method.to_string(), "preconditioner": preconditioner.to_string(), "result": result}),
-        );
-        report.field("method", method.to_string());
-        report.field("preconditioner", preconditioner.to_string());
-    }
-    report.field("attempts", entries);
-    report.field("converged", outcome.converged());
-    report.field("iterations", outcome.iterations);
-    report.field("residual", outcome.residual);
-}
-
-/// Why there was no convergence, and what might help.
-fn explain(outcome: Outcome, survey: &Survey, arguments: &Arguments) -> String {
-    let is_forced = arguments.method.is_some() || arguments.preconditioner.is_some();
-    let advice = match (outcome.stop, survey.empty_row, survey.zero_diagonals) {
-        (_, Some(row), _) => format!("Row {} is all zero, so the matrix is singular", row + 1),
-        (Stop::IterationLimit, ..) => "Raise --max-iterations".into(),
-        (Stop::Rounding, ..) if outcome.residual < 1e-4 => "Loosen --tol".into(),
-        _ if is_forced => "Without --method and --preconditioner, others are tried".into(),
-        (.., 0) => "The matrix may be singular or too ill-conditioned for these methods; try a direct solver".into(),
-        (.., zeros) => format!(
-            "The diagonal has {zeros} zeros, which these preconditioners cannot pivot around; try a direct solver"
-        ),
-    };
-    let unwritten =
-        arguments.output.as_ref().map_or(String::new(), |path| format!(" {} was not written.", path.display()));
-    format!("no convergence to {:e}: {outcome}. {advice}.{unwritten}", arguments.tol)
 }
