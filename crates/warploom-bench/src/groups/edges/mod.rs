@@ -42,6 +42,10 @@ fn matrix_orders(bench: &Bench) -> Vec<usize> {
 }
 
 fn time(mut call: Call<'_>, calls: usize, stream: &Stream) -> Result<f64> {
+    // A GPU takes a while to come back from another process, which would hide the cost of queueing the calls.
+    if !stream.device().is_cpu() {
+        call()?;
+    }
     stream.synchronize()?;
     let start = Instant::now();
     (0..calls).try_for_each(|_| call().map(drop))?;

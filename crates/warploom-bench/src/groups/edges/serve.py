@@ -119,7 +119,9 @@ class Server:
         return perf_counter() - start
 
     def time(self, job: str, calls: int) -> float:
-        """The same for a job."""
+        """The same for a job, once a GPU has come back from the other process."""
+        if self.device != "cpu":
+            self.jobs[job]()
         return self.seconds(self.jobs[job], calls)
 
     def time_peer(self, job: str) -> tuple[str, float] | None:
