@@ -3,7 +3,9 @@
 import statistics
 import sys
 import timeit
+import warnings
 
 import scipy.io
 
+warnings.simplefilter("ignore", DeprecationWarning)
 print(statistics.median(timeit.repeat(lambda: scipy.io.mmread(sys.argv[1]), number=1, repeat=5)) * 1e6)

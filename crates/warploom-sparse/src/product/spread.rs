@@ -19,6 +19,8 @@ const MOST_STEPS: usize = 5;
 const BYTES_IN_FLIGHT: usize = 64;
 /// What a thread leaves in scratch as partial sums.
 const PARTIAL_BYTES: usize = 64;
+/// The same where 8-byte values take several steps, which rely on the cache that scratch takes its room from.
+const FEWER_PARTIAL_BYTES: usize = 48;
 /// The most row offsets that a GPU's thread loads.
 pub(super) const OFFSET_ROUNDS: usize = 2;
 /// The values of a task on a CPU: enough to hide what a task costs, and few enough to stay in cache.
@@ -103,7 +105,9 @@ impl Spread {
         };
         let blocks = threads / (band * lanes);
         let rounds = (BYTES_IN_FLIGHT / (value_bytes * pack) / (columns / pack).div_ceil(lanes)).clamp(1, MOST_ROUNDS);
-        let passes = (PARTIAL_BYTES / sum_bytes / rounds).max(1);
+        let partial_bytes =
+            if value_bytes == 8 && columns / pack > lanes { FEWER_PARTIAL_BYTES } else { PARTIAL_BYTES };
+        let passes = (partial_bytes / sum_bytes / rounds).max(1);
         // This puts the rows that a wave writes together in different banks.
         let skew = BANKS.div_ceil(band).max(neighbours) % BANKS;
         let pitch = (blocks * rounds * passes * lanes).next_multiple_of(BANKS) + skew;

@@ -12,6 +12,9 @@ use super::placement::{LONGEST_SIDE, Placement};
 use super::rank::Ranking;
 use crate::{Pattern, PatternView, SparseIndex};
 
+/// The pairs of one block past which rows are merged instead. That saves memory, but is slow on long rows.
+const MOST_A_BLOCK: usize = 4;
+
 /// All pairs, by target row and then by column. Any spare ones at the end are all zero bits, and copy nothing.
 pub(super) struct Pairs<I> {
     /// The slot of each one's source block.
@@ -92,10 +95,8 @@ impl<I: SparseIndex> Pairs<I> {
     ///
     /// Tall, thin blocks that become short, wide ones would have a pair for each value.
     pub fn suit(Geometry { rows, columns }: &Geometry) -> bool {
-        let ([height, short], [width, _]) = (rows.sides(), columns.sides());
-        let most_a_block = if height.min(short) * width >= 4 { 4 } else { 2 };
         let longest = rows.sides().into_iter().chain(columns.sides()).fold(0, usize::max);
-        longest <= LONGEST_SIDE && rows.most_targets().min(columns.most_sources()) <= most_a_block
+        longest <= LONGEST_SIDE && rows.most_targets().min(columns.most_sources()) <= MOST_A_BLOCK
     }
 
     /// The pairs, and the target's row offsets. Unless it `may_wait` to learn how many pairs there are, it makes room

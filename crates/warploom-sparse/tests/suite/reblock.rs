@@ -102,7 +102,7 @@ on_every_device! {
     }
 
     fn tall_blocks_become_wide_ones_with_no_record_for_each_value(stream: &Stream) -> Result<()> {
-        let shapes = [[3, 1, 1, 3], [7, 1, 2, 9], [11, 2, 2, 13], [40, 1, 3, 40]];
+        let shapes = [[4, 1, 1, 4], [5, 1, 1, 5], [9, 1, 2, 9], [11, 2, 2, 13], [40, 1, 3, 40]];
         assert_reblocks_random::<_, i32>(shapes, 150, numbered, stream)?;
         let source = Host::random([400, 400], Format::blocks(40, 1)?, &mut Random::new(4), numbered);
         let (matrix, format) = (source.upload::<i32>(stream)?, Format::blocks(1, 40)?);
@@ -160,8 +160,8 @@ on_every_device! {
 
     fn two_steps_fill_the_callers_arrays_and_no_more(stream: &Stream) -> Result<()> {
         let random = &mut Random::new(2);
-        for (rows, columns, on_device) in [(2, 5, false), (4, 2, true), (50, 50, true), (1, 9, true)] {
-            let source = Host::random([61, 47], random_format(3, 3, random), random, numbered);
+        for (height, rows, columns, on_device) in [(3, 2, 5, false), (3, 4, 2, true), (3, 50, 50, true), (6, 1, 18, true)] {
+            let source = Host::random([61, 47], random_format(height, 3, random), random, numbered);
             let (matrix, format) = (source.upload::<i32>(stream)?, random_format(rows, columns, random));
             let expected = source.reblocked(format);
             let (count, mut offsets) = (expected.columns.len(), Array::zeros(expected.row_offsets.len(), stream)?);
