@@ -1,7 +1,7 @@
 """Redraws the tables and plots of docs/benchmarks.md from the runs that lie in docs/benchmarks.
 
 A table stands between a comment such as `<!-- cases h100 blas ^scal -->` and `<!-- end -->`. The comment's words are
-the kind of table, the run and, for `cases`, the group and a regular expression that picks among them.
+the kind of table, the run and perhaps a group, with a regular expression that picks among its cases.
 """
 
 import re
@@ -12,6 +12,7 @@ import tables
 from results import read, select
 
 DOCS = Path(__file__).resolve().parents[3] / "docs"
+KINDS = {"cases": tables.cases, "means": tables.means, "added": tables.added}
 TITLES = {"h100": "H100", "cpu-2": "2 cores", "cpu-16": "16 cores"}
 
 
@@ -24,11 +25,10 @@ def main() -> None:
         rows = select(runs[run], *choice) if choice else runs[run]
         if not rows:
             raise SystemExit(f"{page}: no case matches `{found[1]}`")
-        table = tables.cases(rows) if kind == "cases" else tables.means(rows)
-        return f"<!-- {found[1]} -->\n{table}\n<!-- end -->"
+        return f"<!-- {found[1]} -->\n{KINDS[kind](rows)}\n<!-- end -->"
 
     text = page.read_text(encoding="utf-8")
-    page.write_text(re.sub(r"<!-- ((?:cases|means) .*) -->\n(?s:.*?)<!-- end -->", fill, text), encoding="utf-8")
+    page.write_text(re.sub(r"<!-- ((?:cases|means|added) .*) -->\n(?s:.*?)<!-- end -->", fill, text), encoding="utf-8")
     titled = {title: runs[name] for name, title in TITLES.items()}
     plots.ratios(titled, folder / "ratios.svg")
     plots.sizes(titled, folder / "sizes.svg")

@@ -20,6 +20,8 @@ class Row:
     ratio: float | None
     """The peer's time over Warploom's."""
     in_means: bool
+    added_us: float | None
+    """What an interface adds to the same call from Rust."""
 
 
 def parse(line: str) -> Row:
@@ -33,6 +35,7 @@ def parse(line: str) -> Row:
         peer=peer and peer + "*" * bool(fields.get("peer_stated")),
         ratio=peer and fields["peer_us"] / us,
         in_means=fields.get("in_means", True),
+        added_us=fields.get("added_us"),
     )
 
 

@@ -32,3 +32,17 @@ def means(rows: list[Row]) -> str:
 
     lines = (cells(group, peer, ratios) for (group, peer), ratios in compared(rows).items())
     return table("| Group | Peer | Cases | Mean | Least |", "|---|---|--:|--:|---|", lines)
+
+
+def added(rows: list[Row]) -> str:
+    """For cases named "library: call, size" or "call, size": what each call adds at each size, in microseconds."""
+    calls: dict[str, dict[int, float]] = {}
+    for row in rows:
+        call, size = row.case.rsplit(", ", 1)
+        if row.added_us is not None:
+            calls.setdefault(call, {})[int(size)] = row.added_us
+    sizes = sorted({size for times in calls.values() for size in times})
+    lines = (
+        [call, *(f"{times[size]:,.2f}" if size in times else "" for size in sizes)] for call, times in calls.items()
+    )
+    return table(f"| Call | {' | '.join(f'{size:,}' for size in sizes)} |", "|---|" + "--:|" * len(sizes), lines)

@@ -59,17 +59,14 @@ pub fn device(name: &str) -> Option<Device> {
     None
 }
 
-/// Whether the stream's GPU is imitated on the host, directly or behind the stand-in for the HIP runtime. Such a
-/// device is too slow for a test's largest sizes.
-pub fn is_emulated(stream: &Stream) -> bool {
-    stream.device().properties().is_some_and(|gpu| gpu.platform == Platform::Emulated || gpu.name.contains("stand-in"))
-}
-
-/// Asserts that a call failed, with a message that holds `words`.
-#[track_caller]
-pub fn assert_refused<T>(result: warploom::Result<T>, words: &str) {
-    let message = result.err().expect("the call is refused").to_string();
-    assert!(message.contains(words), "{message:?} lacks {words:?}");
+/// Whether the stream's GPU is too slow for a test's largest sizes: it is imitated on the host, directly or behind the
+/// stand-in for the HIP runtime, or `WARPLOOM_SMALL_TESTS` is set, as it may be under a sanitizer.
+pub fn is_slow(stream: &Stream) -> bool {
+    let is_imitated = |gpu: &warploom::Properties| gpu.platform == Platform::Emulated || gpu.name.contains("stand-in");
+    stream
+        .device()
+        .properties()
+        .is_some_and(|gpu| is_imitated(gpu) || std::env::var_os("WARPLOOM_SMALL_TESTS").is_some())
 }
 
 /// Says that the current test is skipped, past the harness's capture of output.

@@ -12,7 +12,7 @@ warploom_testkit::on_every_device! {
         let (norms, error) = finite_elements::run(4, stream)?;
         assert!(norms.len() <= 8 && norms[norms.len() - 1] < 1e-10 * norms[0], "{norms:?}");
         assert!(error < 0.1, "{error}");
-        if !warploom_testkit::is_emulated(stream) {
+        if !warploom_testkit::is_slow(stream) {
             let (_, finer) = finite_elements::run(8, stream)?;
             assert!(finer < error / 2.5, "{error} fell only to {finer}");
         }

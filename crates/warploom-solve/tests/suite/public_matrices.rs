@@ -3,7 +3,7 @@
 use warploom::Result;
 use warploom::prelude::*;
 use warploom_solve::{Control, Options, Solver, Value};
-use warploom_testkit::{is_emulated, matrix, skip};
+use warploom_testkit::{is_slow, matrix, skip};
 
 use crate::oracle::{Host, vectors};
 
@@ -26,7 +26,7 @@ warploom_testkit::on_every_device! {
     }
 
     fn large(stream: &Stream) -> Result<()> {
-        if is_emulated(stream) || (cfg!(debug_assertions) && stream.device().is_cpu()) {
+        if is_slow(stream) || (cfg!(debug_assertions) && stream.device().is_cpu()) {
             skip("it needs a real GPU or --release");
             return Ok(());
         }

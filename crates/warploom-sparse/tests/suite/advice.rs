@@ -3,7 +3,7 @@
 use warploom::Result;
 use warploom::prelude::*;
 use warploom_sparse::{Advice, BlockMatrix, BlockShape, Format};
-use warploom_testkit::{Random, is_emulated, on_every_device};
+use warploom_testkit::{Random, is_slow, on_every_device};
 
 use crate::oracle::{Host, random_format};
 
@@ -44,7 +44,7 @@ on_every_device! {
 
     fn a_sample_finds_hidden_blocks(stream: &Stream) -> Result<()> {
         // A CPU has no loops for 2x5, and does better with narrower blocks.
-        for [rows, columns] in [[3, 3], if stream.device().is_cpu() { [2, 3] } else { [2, 5] }].into_iter().take(if is_emulated(stream) { 1 } else { 2 }) {
+        for [rows, columns] in [[3, 3], if stream.device().is_cpu() { [2, 3] } else { [2, 5] }].into_iter().take(if is_slow(stream) { 1 } else { 2 }) {
             let host = hiding(rows, columns)?;
             let advice = Advice::sampled(&host.upload::<i32>(stream)?, Advice::shapes_up_to(5), stream)?;
             assert_eq!(advice.best().block, BlockShape::new(rows, columns)?);

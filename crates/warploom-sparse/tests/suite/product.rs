@@ -3,7 +3,7 @@
 use warploom::Result;
 use warploom::prelude::*;
 use warploom_sparse::{BlockMatrix, BlockShape, Format, SparseIndex};
-use warploom_testkit::{Random, is_emulated, on_every_device};
+use warploom_testkit::{Random, is_slow, on_every_device};
 
 use crate::oracle::{Host, random_format};
 
@@ -77,7 +77,7 @@ on_every_device! {
     fn every_small_block_shape(stream: &Stream) -> Result<()> {
         let mut random = Random::new(1);
         let shapes = (1..=17).flat_map(|rows| (1..=17).map(move |columns| [rows, columns]));
-        for shape in shapes.step_by(if is_emulated(stream) { 55 } else { 1 }) {
+        for shape in shapes.step_by(if is_slow(stream) { 55 } else { 1 }) {
             check_product::<f64, i32>(&random_matrix(shape, &mut random), stream)?;
         }
         Ok(())
@@ -85,7 +85,7 @@ on_every_device! {
 
     fn large_blocks_in_both_layouts(stream: &Stream) -> Result<()> {
         let shapes = [[67, 41], [1, 1100], [300, 1], [130, 140]];
-        for [rows, columns] in shapes.into_iter().take(if is_emulated(stream) { 1 } else { 4 }) {
+        for [rows, columns] in shapes.into_iter().take(if is_slow(stream) { 1 } else { 4 }) {
             for layout in [Order::RowMajor, Order::ColumnMajor] {
                 let format = Format::blocks(rows, columns)?.with_layout(layout);
                 check_product::<f32, i32>(&with_lengths(&[2, 0, 19, 1], format), stream)?;
@@ -140,7 +140,7 @@ on_every_device! {
     }
 
     fn tasks_of_several_passes(stream: &Stream) -> Result<()> {
-        let (mut random, rows) = (Random::new(5), if is_emulated(stream) { 40 } else { 600 });
+        let (mut random, rows) = (Random::new(5), if is_slow(stream) { 40 } else { 600 });
         let lengths: Vec<_> = (0..rows).map(|_| random.below(120)).collect();
         check_product::<f64, i32>(&with_lengths(&lengths, Format::blocks(5, 5)?), stream)
     }

@@ -41,7 +41,7 @@ fn every_public_matrix_agrees_with_scipy() -> Result<()> {
     assert!(output.status.success() && !output.stdout.is_empty(), "{}", String::from_utf8_lossy(&output.stderr));
 
     let gpu = warploom_testkit::device("gpu").map(|device| device.stream()).transpose()?;
-    let streams = [Some(Device::cpu().stream()?), gpu.filter(|stream| !warploom_testkit::is_emulated(stream))];
+    let streams = [Some(Device::cpu().stream()?), gpu.filter(|stream| !warploom_testkit::is_slow(stream))];
     for line in String::from_utf8(output.stdout).unwrap().lines() {
         let (name, expected) = line.split_once(' ').unwrap();
         let expected: Vec<u64> = expected.split(' ').map(|print| print.parse().unwrap()).collect();

@@ -4,7 +4,7 @@ use warploom::Result;
 use warploom::prelude::*;
 use warploom_sparse::{Base, BlockJacobi, BlockMatrix, BlockShape, Diagonal, Format, Ilu0, SparseIndex};
 use warploom_sparse::{Triangle, TriangularSolver};
-use warploom_testkit::{Random, assert_refused, is_emulated, on_every_device};
+use warploom_testkit::{Random, assert_refused, is_slow, on_every_device};
 
 use crate::oracle::{Host, random_format};
 
@@ -132,11 +132,11 @@ fn csr(offsets: &[i32], columns: &[i32], values: &[f64], stream: &Stream) -> Res
 on_every_device! {
     fn every_triangle_is_solved(stream: &Stream) -> Result<()> {
         let mut random = Random::new(1);
-        let more: &[_] = if is_emulated(stream) { &[] } else { &[(64, 2), (50, 17), (3, 5), (700, 4), (900, 1)] };
+        let more: &[_] = if is_slow(stream) { &[] } else { &[(64, 2), (50, 17), (3, 5), (700, 4), (900, 1)] };
         for &(order, size) in [(0, 1), (1, 1), (40, 1), (150, 1), (140, 3)].iter().chain(more) {
             check_solves::<f64, i32>(&dominant(order, size, &mut random), stream)?;
         }
-        if !is_emulated(stream) {
+        if !is_slow(stream) {
             check_solves::<c64, u64>(&dominant(101, 2, &mut random), stream)?;
         }
         Ok(())
@@ -154,11 +154,11 @@ on_every_device! {
 
     fn preconditioners_match_dense_elimination(stream: &Stream) -> Result<()> {
         let mut random = Random::new(2);
-        let more: &[_] = if is_emulated(stream) { &[] } else { &[(1, 1), (3, 5), (60, 17), (200, 1), (202, 4)] };
+        let more: &[_] = if is_slow(stream) { &[] } else { &[(1, 1), (3, 5), (60, 17), (200, 1), (202, 4)] };
         for &(order, size) in [(0, 1), (70, 1), (71, 3)].iter().chain(more) {
             check_preconditioners(dominant::<f64>(order, size, &mut random), stream)?;
         }
-        if !is_emulated(stream) {
+        if !is_slow(stream) {
             check_preconditioners(dominant::<c64>(45, 2, &mut random), stream)?;
         }
         Ok(())

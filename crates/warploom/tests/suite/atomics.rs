@@ -2,7 +2,7 @@
 
 use warploom::prelude::*;
 use warploom::{Result, atomic};
-use warploom_testkit::{Random, is_emulated, on_every_device};
+use warploom_testkit::{Random, is_slow, on_every_device};
 
 use crate::assert_fails;
 
@@ -91,7 +91,7 @@ on_every_device! {
     }
 
     fn no_update_is_lost_under_contention(stream: &Stream) -> Result<()> {
-        let count = if is_emulated(stream) { 700 } else { 200_000 };
+        let count = if is_slow(stream) { 700 } else { 200_000 };
         let values: Vec<_> = (0..count).map(|i| f64::from(i * 7919 % count) - 500.0).collect();
         check_extremes([0.0; 3], &values, [values.iter().sum(), -500.0, f64::from(count) - 501.0], stream)
     }
@@ -127,7 +127,7 @@ on_every_device! {
     }
 
     fn accumulators_add_to_what_is_there(stream: &Stream) -> Result<()> {
-        let many = if is_emulated(stream) { 30_000 } else { 3_000_001 };
+        let many = if is_slow(stream) { 30_000 } else { 3_000_001 };
         for (count, bins) in [(many, 200), (many, 1), (many, 3001), (1000, 100_000), (9000, 19_000), (3, 200), (0, 5)] {
             check_tally(count, bins, 3u32, stream)?;
         }

@@ -2,7 +2,7 @@
 
 use warploom::Result;
 use warploom::prelude::*;
-use warploom_testkit::{Random, is_emulated, on_every_device};
+use warploom_testkit::{Random, is_slow, on_every_device};
 
 use crate::assert_fails;
 
@@ -71,7 +71,7 @@ on_every_device! {
         if let Some(body) = body(weigh(&mut total, &x).report(stream)) {
             assert!(!body.contains("array.at[") && body.contains(".some = false;"), "{body}");
         }
-        if !stream.device().is_cpu() && !is_emulated(stream) {
+        if !stream.device().is_cpu() && !is_slow(stream) {
             assert_eq!(sort_rows(&mut sorted, &given).report(stream)?.local_bytes, 0);
             assert_eq!(weigh(&mut total, &x).report(stream)?.local_bytes, 0);
         }

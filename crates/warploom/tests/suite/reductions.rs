@@ -111,7 +111,7 @@ on_every_device! {
     }
 
     fn counts_are_not_cut_to_32_bits(stream: &Stream) -> Result<()> {
-        if warploom_testkit::is_emulated(stream) || (stream.device().is_cpu() && cfg!(debug_assertions)) {
+        if warploom_testkit::is_slow(stream) || (stream.device().is_cpu() && cfg!(debug_assertions)) {
             warploom_testkit::skip("four billion calls need a GPU or a release build");
             return Ok(());
         }

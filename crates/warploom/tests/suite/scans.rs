@@ -169,7 +169,7 @@ on_every_device! {
     }
 
     fn host_threads_share_a_stream(stream: &Stream) {
-        let rounds = if warploom_testkit::is_emulated(stream) { 5 } else { 200 };
+        let rounds = if warploom_testkit::is_slow(stream) { 5 } else { 200 };
         std::thread::scope(|scope| {
             for thread in 1..=8u64 {
                 scope.spawn(move || {

@@ -10,7 +10,7 @@ use crate::{assert_fails, output_of};
 
 /// The length of an array and the number of rounds: enough to catch a race on a real GPU, and quick elsewhere.
 fn effort(stream: &Stream) -> (usize, usize) {
-    let real = !stream.device().is_cpu() && !warploom_testkit::is_emulated(stream);
+    let real = !stream.device().is_cpu() && !warploom_testkit::is_slow(stream);
     if real { (1 << 22, 200) } else { (5000, 12) }
 }
 

@@ -2,7 +2,7 @@
 
 use warploom::Result;
 use warploom::prelude::*;
-use warploom_testkit::{is_emulated, on_every_device};
+use warploom_testkit::{is_slow, on_every_device};
 
 use super::{Host, by_element};
 use crate::assert_fails;
@@ -29,7 +29,7 @@ on_every_device! {
     }
 
     fn faults_in_large_lists_on_the_device_are_named_too(stream: &Stream) {
-        let nodes = if is_emulated(stream) { 3000 } else { 80_000 };
+        let nodes = if is_slow(stream) { 3000 } else { 80_000 };
         let mut host = Host::rising(nodes, |node| if node == 0 { Vec::new() } else { vec![node - 1; 16] });
         host.predecessors[7].push(9);
         assert_fails(host.build(stream), &["a cycle: 7 -> 8 -> 9 -> 7"]);

@@ -2,7 +2,7 @@
 
 use warploom::Result;
 use warploom::prelude::*;
-use warploom_testkit::{Random, is_emulated, on_every_device};
+use warploom_testkit::{Random, is_slow, on_every_device};
 
 use super::{Host, WAYS, Way, compress};
 
@@ -58,7 +58,7 @@ fn check(host: &Host, graph: &WorkGraph, ways: &[Way], stream: &Stream) -> Resul
 
 on_every_device! {
     fn ten_thousand_random_graphs(stream: &Stream) -> Result<()> {
-        let is_real_gpu = !stream.device().is_cpu() && !is_emulated(stream);
+        let is_real_gpu = !stream.device().is_cpu() && !is_slow(stream);
         let mut random = Random::new(5);
         for number in 0..if is_real_gpu { 1000 } else { 10_000 } {
             let is_large = number % if is_real_gpu { 4 } else { 400 } == 0;
@@ -66,14 +66,14 @@ on_every_device! {
             let mut host = draw(nodes, &mut random);
             let graph = build(&mut host, number, stream)?;
             // An emulated block is slow to start, and those of an element's kernel are the smallest.
-            let ways = if is_large || !is_emulated(stream) || number % 25 == 1 { &WAYS } else { &WAYS[..1] };
+            let ways = if is_large || !is_slow(stream) || number % 25 == 1 { &WAYS } else { &WAYS[..1] };
             check(&host, &graph, ways, stream)?;
         }
         Ok(())
     }
 
     fn a_star_with_a_million_edges_at_one_node(stream: &Stream) -> Result<()> {
-        let spokes = if is_emulated(stream) { 1000 } else { 1_000_000 };
+        let spokes = if is_slow(stream) { 1000 } else { 1_000_000 };
         let hub = |node| if node == spokes + 1 { (0..1_000_000).map(|edge| 1 + edge % spokes).collect() } else { vec![0] };
         let mut host = Host::rising(spokes as usize + 2, |node| if node == 0 { Vec::new() } else { hub(node) });
         let graph = build(&mut host, 1, stream)?;
@@ -82,7 +82,7 @@ on_every_device! {
 
     /// A GPU analyses them itself, unless they are too deep.
     fn large_graphs_whose_edges_point_one_way(stream: &Stream) -> Result<()> {
-        let (nodes, mut random) = (if is_emulated(stream) { 2000 } else { 60_000 }, Random::new(6));
+        let (nodes, mut random) = (if is_slow(stream) { 2000 } else { 60_000 }, Random::new(6));
         for (form, run, falls) in [(0, 5, false), (1, 5, true), (2, 5, false), (2, 3, true), (0, u32::MAX, false)] {
             let mut host = Host::rising(nodes, |node| {
                 let near = (node % run != 0).then(|| node - 1);
@@ -100,7 +100,7 @@ on_every_device! {
     }
 
     fn two_graphs_run_at_once_on_two_streams(stream: &Stream) -> Result<()> {
-        let (nodes, rounds) = if is_emulated(stream) { (600, 1) } else { (20_000, 4) };
+        let (nodes, rounds) = if is_slow(stream) { (600, 1) } else { (20_000, 4) };
         let hosts = [1, 2].map(|seed| draw(nodes, &mut Random::new(seed)));
         let graphs = [hosts[0].build(stream)?, hosts[1].build(stream)?];
         let work = |own: usize| -> Result<()> {

@@ -2,7 +2,7 @@
 
 use warploom::Result;
 use warploom::prelude::*;
-use warploom_testkit::{is_emulated, on_every_device};
+use warploom_testkit::{is_slow, on_every_device};
 
 use super::{Host, WAYS, Way, by_element, by_row, mix};
 use crate::assert_fails;
@@ -95,7 +95,7 @@ on_every_device! {
             side => vec![node - side],
         });
         let (graph, mut sums) = (host.build(stream)?, Array::zeros(601, stream)?);
-        for _ in 0..if is_emulated(stream) { 10 } else { 1000 } {
+        for _ in 0..if is_slow(stream) { 10 } else { 1000 } {
             sums.fill(0, stream)?;
             sum_modulo(&mut sums).over_graph(&graph).run(stream)?;
             assert_eq!(sums.at(600)?.get(stream)?, 376);
