@@ -5,6 +5,10 @@ use warploom_driver::Limits;
 use super::Pattern;
 
 const THREADS: u32 = 256;
+/// An element this large fills much of a thread's registers, so few threads are resident. In small blocks, some of
+/// them load while others compute.
+const HEAVY_BYTES: usize = 256;
+const HEAVY_THREADS: u32 = 64;
 /// The widest load or store that a thread can make.
 const PACK_BYTES: usize = 16;
 /// Bytes of each array that a thread should have in flight, for memory to be kept busy.
@@ -63,6 +67,11 @@ pub(crate) fn default_threads(limits: &Limits) -> u32 {
     THREADS.min(limits.max_block)
 }
 
+/// A limit on the default block of a launch along one axis.
+pub(crate) fn most_threads(traffic: &Traffic, pattern: Pattern) -> u32 {
+    if pattern == Pattern::ForEach && traffic.widest_element >= HEAVY_BYTES { HEAVY_THREADS } else { u32::MAX }
+}
+
 /// The blocks that stride through a number of tiles.
 pub(crate) fn capped_blocks(tiles: usize, threads: u32, pattern: Pattern, limits: &Limits) -> u32 {
     let mut most = limits.max_blocks(threads);
@@ -86,6 +95,15 @@ mod tests {
         assert_eq!(points_per_thread(&vectors(2, true), Some(10), Pattern::ForEach), (8, 1));
         assert_eq!(points_per_thread(&vectors(8, true), Some(10), Pattern::ForEach), (2, 1));
         assert_eq!(points_per_thread(&vectors(8, false), Some(10), Pattern::ForEach), (1, 2));
+    }
+
+    #[test]
+    fn only_heavy_elements_get_small_blocks() {
+        let most = |bytes, pattern| most_threads(&vectors(bytes, true), pattern).min(THREADS);
+        assert_eq!(
+            [most(512, Pattern::ForEach), most(128, Pattern::ForEach), most(512, Pattern::Reduce)],
+            [64, 256, 256]
+        );
     }
 
     #[test]

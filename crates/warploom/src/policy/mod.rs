@@ -8,7 +8,7 @@ mod tiling;
 
 use std::sync::Arc;
 
-pub(crate) use automatic::{Traffic, capped_blocks, default_threads, points_per_thread};
+pub(crate) use automatic::{Traffic, capped_blocks, default_threads, most_threads, points_per_thread};
 pub(crate) use candidates::candidates;
 pub(crate) use shape::{Walk, cpu_tile, gpu_tile};
 pub use standard::{BlockReduce, BlockReduceAtomic, GridStride, ThreadDirect};

@@ -51,10 +51,11 @@ impl Plan {
         let space = call.space;
         let policy = call.policy.filter(|_| space.count > 0 && call.arrangement.tiles.is_none());
         let bounds = call.arrangement.tiles.and_then(|tiles| tiles.bounds);
-        let preferred =
-            policy::default_threads(&gpu.limits).min(bounds.map_or(u32::MAX, |bounds| 1 << bounds.0.ilog2()));
-        let mut tile = if policy.is_some() { Tile::FLAT } else { tiles::choose(call, pattern, preferred)? };
         let traffic = traffic(call);
+        let most = if space.rank == 1 { policy::most_threads(&traffic, pattern) } else { u32::MAX };
+        let preferred =
+            policy::default_threads(&gpu.limits).min(most).min(bounds.map_or(u32::MAX, |bounds| 1 << bounds.0.ilog2()));
+        let mut tile = if policy.is_some() { Tile::FLAT } else { tiles::choose(call, pattern, preferred)? };
         let (width, items) = match policy {
             Some(_) => (1, 1),
             None if tile.is_flat() => policy::points_per_thread(&traffic, call.instance.work, pattern),
