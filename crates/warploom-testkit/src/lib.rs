@@ -69,6 +69,13 @@ pub fn is_slow(stream: &Stream) -> bool {
         .is_some_and(|gpu| is_imitated(gpu) || std::env::var_os("WARPLOOM_SMALL_TESTS").is_some())
 }
 
+/// Asserts that a call failed, with a message that holds `words`.
+#[track_caller]
+pub fn assert_refused<T>(result: warploom::Result<T>, words: &str) {
+    let message = result.err().expect("the call is refused").to_string();
+    assert!(message.contains(words), "{message:?} lacks {words:?}");
+}
+
 /// Says that the current test is skipped, past the harness's capture of output.
 pub fn skip(reason: &str) {
     let thread = std::thread::current();
