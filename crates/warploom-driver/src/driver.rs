@@ -113,6 +113,12 @@ pub trait Driver: Send + Sync {
     /// Waits for the device, then gives the pool's unused memory back to the system.
     fn trim(&self) -> Result<()>;
 
+    /// Allocates uninitialised memory outside the pool, for any stream. This is slow.
+    fn allocate_unpooled(&self, bytes: usize) -> Result<Address>;
+
+    /// Frees such memory, which no pending work uses. It may wait for the device.
+    unsafe fn free_unpooled(&self, address: Address);
+
     /// Allocates zeroed pinned memory. This is slow, so keep it and hand out parts.
     fn allocate_pinned(&self, bytes: usize) -> Result<Pinned>;
 

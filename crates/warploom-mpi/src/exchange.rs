@@ -1,7 +1,7 @@
 //! Buffers that a device packs and unpacks, and that MPI sends between fixed neighbours.
 
 use warploom::prelude::*;
-use warploom::{PinnedMemory, Result};
+use warploom::{PinnedMemory, Result, UnpooledMemory};
 
 use crate::World;
 use crate::world::Span;
@@ -10,9 +10,17 @@ use crate::world::Span;
 /// pinned memory, which kernels reach in place.
 pub(crate) struct Mailbox<T> {
     pub array: Array<T>,
-    pinned: Option<PinnedMemory>,
+    memory: Memory,
     /// Each rank, and the elements of its message.
     counts: Vec<(usize, usize)>,
+}
+
+/// What a mailbox's array lies in.
+enum Memory {
+    Own,
+    Pinned(PinnedMemory),
+    /// Within a node, MPI maps a GPU's memory into the other rank, which CUDA refuses for a pool's.
+    Device(UnpooledMemory),
 }
 
 impl<T: Element> Mailbox<T> {
@@ -22,24 +30,28 @@ impl<T: Element> Mailbox<T> {
         let merge = |run: &[(usize, usize)]| (run[0].0, run.iter().map(|&(_, count)| count).sum());
         let counts: Vec<_> = counts.chunk_by(|left, right| left.0 == right.0).map(merge).collect();
         let (length, stream) = (counts.iter().map(|&(_, count)| count).sum::<usize>(), world.stream());
-        let is_pinned = length > 0 && !world.takes_device_memory();
-        let bytes = length.saturating_mul(size_of::<T>());
-        let pinned = is_pinned.then(|| PinnedMemory::new(bytes, stream.device())).transpose()?;
-        // SAFETY: a mailbox is read only after it has been packed or received. Pinned memory outlives the array and
-        // its work, and MPI touches it only in `Exchange::during`.
+        let (bytes, device) = (length.saturating_mul(size_of::<T>()), stream.device());
+        let memory = match world.takes_device_memory() {
+            _ if length == 0 || device.is_cpu() => Memory::Own,
+            true => Memory::Device(UnpooledMemory::new(bytes, device)?),
+            false => Memory::Pinned(PinnedMemory::new(bytes, device)?),
+        };
+        // SAFETY: a mailbox is read only after it has been packed or received. Its memory outlives the array and its
+        // work, and MPI touches it only in `Exchange::during`.
         let array = unsafe {
-            match &pinned {
-                Some(pinned) => Array::from_raw(pinned.on_device().cast(), [length], [1], stream),
-                None => Array::uninitialized(length, stream),
+            match &memory {
+                Memory::Own => Array::uninitialized(length, stream),
+                Memory::Pinned(pinned) => Array::from_raw(pinned.on_device().cast(), [length], [1], stream),
+                Memory::Device(unpooled) => Array::from_raw(unpooled.address().cast(), [length], [1], stream),
             }
         }?;
-        Ok(Self { array, pinned, counts })
+        Ok(Self { array, memory, counts })
     }
 
     /// The messages, for MPI to use once `stream` has been waited for.
     fn spans(&mut self, stream: &Stream) -> Result<Vec<Span<T>>> {
         let on_device = self.array.as_raw_mut(stream)?;
-        let mut next = self.pinned.as_ref().map_or(on_device, |pinned| pinned.on_host().cast());
+        let mut next = if let Memory::Pinned(pinned) = &self.memory { pinned.on_host().cast() } else { on_device };
         let span = |&(peer, count): &(usize, usize)| {
             let first = next;
             next = next.wrapping_add(count);

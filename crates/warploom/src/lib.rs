@@ -45,7 +45,9 @@ mod sync;
 mod team;
 
 pub use algorithm::{Draws, Philox, Sort, SortKey, sort, sort_by_key};
-pub use array::{Array, ArrayBase, ArrayList, ArrayListMut, ArrayView, ArrayViewMut, ListBase, PinnedMemory, Scalar};
+pub use array::{
+    Array, ArrayBase, ArrayList, ArrayListMut, ArrayView, ArrayViewMut, ListBase, PinnedMemory, Scalar, UnpooledMemory,
+};
 pub use array::{Exclusive, Foreign, MAX_RANK, Order, Owned, Ranges, Shape, Shared, Storage, StorageMut, ViewStorage};
 pub use atomic::{Atomic, AtomicInteger, Summand};
 pub use bytemuck::Zeroable;

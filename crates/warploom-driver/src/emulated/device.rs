@@ -232,6 +232,15 @@ impl Driver for Emulated {
         Ok(())
     }
 
+    fn allocate_unpooled(&self, bytes: usize) -> Result<Address> {
+        // SAFETY: allocation here uses no stream.
+        unsafe { self.allocate(bytes.max(1), Stream::NULL) }
+    }
+
+    unsafe fn free_unpooled(&self, address: Address) {
+        let _ = lock(&self.heap).free(address);
+    }
+
     fn allocate_pinned(&self, bytes: usize) -> Result<Pinned> {
         let memory = Guarded::new(bytes).ok_or_else(|| Error::Invalid(format!("the host cannot pin {bytes} bytes")))?;
         let host = memory.start();

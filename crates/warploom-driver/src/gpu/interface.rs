@@ -3,15 +3,35 @@
 use std::ptr;
 use std::time::Duration;
 
-use super::calls::{is_done, output};
+use super::calls::{Calls, is_done, output};
 use super::constants;
 use super::device::Gpu;
 use super::graph;
 use super::vendor::Vendor;
+use crate::loading::Status;
 use crate::memo::lock;
 use crate::{
     Address, Command, Driver, Error, Event, Graph, Kernel, Memory, Pinned, Properties, Result, Source, Stream, dialect,
 };
+
+impl<V: Vendor> Gpu<V> {
+    /// Allocates, and if there is no room tries once more after trimming the pool.
+    fn insist(&self, bytes: usize, allocate: impl Fn(&Calls) -> Result<Address, Status>) -> Result<Address> {
+        let attempts = if bytes as u64 <= self.properties.memory_bytes { 2 } else { 0 };
+        for _ in 0..attempts {
+            match self.bound(&allocate) {
+                // Address 0 stands for no memory, whatever the status says.
+                Ok(0) | Err(Error::Call { code: constants::OUT_OF_MEMORY, .. }) => {
+                    self.runtime.vendor.clear_last_error()
+                }
+                other => return other,
+            }
+            // After the last attempt too, since one that fails can leave the pool holding all that it managed to get.
+            self.trim()?;
+        }
+        Err(self.memory()?.too_little_for(bytes))
+    }
+}
 
 impl<V: Vendor> Driver for Gpu<V> {
     fn properties(&self) -> &Properties {
@@ -104,15 +124,6 @@ impl<V: Vendor> Driver for Gpu<V> {
         if bytes == 0 {
             return Ok(0);
         }
-        // SAFETY: the caller's contract.
-        let attempt = || match self.bound(|calls| unsafe { self.pool.allocate(calls, bytes, stream) }) {
-            // Address 0 stands for no memory, whatever the status says.
-            Ok(0) | Err(Error::Call { code: constants::OUT_OF_MEMORY, .. }) => {
-                self.runtime.vendor.clear_last_error();
-                Ok(None)
-            }
-            other => other.map(Some),
-        };
         if bytes as u64 <= self.properties.memory_bytes {
             // SAFETY: the caller's contract.
             if let Some(address) = self.bound(|calls| unsafe { self.pool.reuse(calls, bytes, stream) })? {
@@ -121,17 +132,9 @@ impl<V: Vendor> Driver for Gpu<V> {
             if self.pool.is_bloated() {
                 self.trim()?;
             }
-            if let Some(address) = attempt()? {
-                return Ok(address);
-            }
-            self.trim()?;
-            if let Some(address) = attempt()? {
-                return Ok(address);
-            }
-            // A failed attempt can leave the pool holding all that it managed to get.
-            self.trim()?;
         }
-        Err(self.memory()?.too_little_for(bytes))
+        // SAFETY: the caller's contract.
+        self.insist(bytes, |calls| unsafe { self.pool.allocate(calls, bytes, stream) })
     }
 
     unsafe fn free(&self, address: Address, stream: Stream) -> Result<()> {
@@ -143,6 +146,17 @@ impl<V: Vendor> Driver for Gpu<V> {
         let _no_capture = lock(&self.runtime.capture);
         // SAFETY: the device is current, and nothing is being captured.
         self.bound(|calls| unsafe { self.pool.trim(calls) })
+    }
+
+    fn allocate_unpooled(&self, bytes: usize) -> Result<Address> {
+        // SAFETY: the call writes one address.
+        self.insist(bytes, |calls| output(|address| unsafe { calls.allocate(address, bytes.max(1)) }))
+    }
+
+    unsafe fn free_unpooled(&self, address: Address) {
+        let _no_capture = lock(&self.runtime.capture);
+        // SAFETY: the caller's contract.
+        let _ = self.bound(|calls| unsafe { calls.free(address) });
     }
 
     fn allocate_pinned(&self, bytes: usize) -> Result<Pinned> {

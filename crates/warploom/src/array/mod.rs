@@ -9,11 +9,11 @@ mod list;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 mod pages;
-mod pinned;
 mod pool;
 mod ranges;
 mod rearrange;
 mod storage;
+mod unpooled;
 
 use std::fmt;
 
@@ -22,10 +22,10 @@ pub use foreign::Foreign;
 pub(crate) use layout::span;
 pub use layout::{MAX_RANK, Order};
 pub use list::{ArrayList, ArrayListMut, ListBase};
-pub use pinned::PinnedMemory;
 pub(crate) use pool::trim as trim_host_pool;
 pub use ranges::{Ranges, Shape};
 pub use storage::{Exclusive, Owned, Shared, Storage, StorageMut, ViewStorage};
+pub use unpooled::{PinnedMemory, UnpooledMemory};
 
 use crate::error::refuse;
 use crate::lang::Element;

@@ -1,7 +1,7 @@
 //! Arrays and their views: rearranging, copying between layouts and devices, and what is refused.
 
 use warploom::prelude::*;
-use warploom::{Error, Result};
+use warploom::{Error, PinnedMemory, Result, UnpooledMemory};
 use warploom_testkit::on_every_device;
 
 use crate::assert_fails;
@@ -12,6 +12,28 @@ fn counting<const N: usize>(shape: [usize; N], stream: &Stream) -> Result<Array<
 }
 
 on_every_device! {
+    fn memory_outside_the_pool_can_be_adopted(stream: &Stream) -> Result<()> {
+        let device = stream.device();
+        if device.is_cpu() {
+            assert_fails(UnpooledMemory::new(8, device), &["for a GPU", "cpu"]);
+            assert_fails(PinnedMemory::new(8, device), &["for a GPU", "cpu"]);
+            return Ok(());
+        }
+        assert!(matches!(UnpooledMemory::new(usize::MAX / 2, device), Err(Error::OutOfMemory { .. } | Error::Driver(_))));
+        let (unpooled, pinned) = (UnpooledMemory::new(12, device)?, PinnedMemory::new(12, device)?);
+        // SAFETY: each has room for three numbers and outlives its array, and the host reads once the device is idle.
+        unsafe {
+            let adopt = |address: *mut u8| Array::<u32>::from_raw(address.cast(), [3], [1], stream);
+            let (mut x, mut y) = (adopt(unpooled.address())?, adopt(pinned.on_device())?);
+            x.fill(6, stream)?;
+            increment(&mut x).run(stream)?;
+            y.copy_from(&x, stream)?;
+            stream.synchronize()?;
+            assert_eq!(pinned.on_host().cast::<[u32; 3]>().read(), [7; 3]);
+        }
+        Ok(())
+    }
+
     fn views_rearrange_without_copying(stream: &Stream) -> Result<()> {
         let x = counting([2, 3, 2], stream)?;
         assert_eq!(x.slice((1.., ..=1, ..))?.to_vec(stream)?, [6, 7, 8, 9]);
