@@ -1,7 +1,7 @@
 """Redraws the tables and plots of docs/benchmarks.md from the runs that lie in docs/benchmarks.
 
 A table stands between a comment such as `<!-- cases h100 blas ^scal -->` and `<!-- end -->`. The comment's words are
-the kind of table, the run and perhaps a group, with a regular expression that picks among its cases.
+the kind of table, the run and perhaps groups, with a regular expression that picks among their cases.
 """
 
 import re
@@ -12,7 +12,7 @@ import tables
 from results import read, select
 
 DOCS = Path(__file__).resolve().parents[3] / "docs"
-KINDS = {"cases": tables.cases, "means": tables.means, "added": tables.added}
+KINDS = {"cases": tables.cases, "means": tables.means, "added": tables.added, "ranks": tables.ranks}
 TITLES = {"h100": "H100", "cpu-2": "2 cores", "cpu-16": "16 cores"}
 
 
@@ -28,7 +28,9 @@ def main() -> None:
         return f"<!-- {found[1]} -->\n{KINDS[kind](rows)}\n<!-- end -->"
 
     text = page.read_text(encoding="utf-8")
-    page.write_text(re.sub(r"<!-- ((?:cases|means|added) .*) -->\n(?s:.*?)<!-- end -->", fill, text), encoding="utf-8")
+    page.write_text(
+        re.sub(r"<!-- ((?:cases|means|added|ranks) .*) -->\n(?s:.*?)<!-- end -->", fill, text), encoding="utf-8"
+    )
     titled = {title: runs[name] for name, title in TITLES.items()}
     plots.ratios(titled, folder / "ratios.svg")
     plots.sizes(titled, folder / "sizes.svg")

@@ -7,8 +7,8 @@ from results import Row, compared
 
 
 def figure(value: float) -> str:
-    """With at least three digits."""
-    return f"{value:,.0f}" if value >= 100 else f"{value:#.3g}"
+    """With three digits or more, or two below 1."""
+    return f"{value:,.0f}" if value >= 99.5 else f"{max(value, 1):#.3g}" if value >= 0.995 else f"{value:#.2g}"
 
 
 def table(head: str, rule: str, lines: Iterable[Iterable[str]]) -> str:
@@ -19,9 +19,13 @@ def table(head: str, rule: str, lines: Iterable[Iterable[str]]) -> str:
 def cases(rows: list[Row]) -> str:
     def cells(row: Row) -> list[str]:
         share = f"{row.share:.0%}" if row.share and row.share >= 0.1 else ""
-        return [row.case, figure(row.us), share, f"{figure(row.ratio)}x {row.peer}" if row.ratio else ""]
+        peers = "; ".join(f"{figure(ratio)}x {peer}" for peer, ratio in row.ratios.items() if peer != "Rust")
+        return [row.case, figure(row.us), share, peers]
 
-    return table("| Case | µs | Ceiling | Against the peer |", "|---|--:|--:|---|", map(cells, rows))
+    lines = list(map(cells, rows))
+    if any(share for _, _, share, _ in lines):
+        return table("| Case | µs | Ceiling | Against the peer |", "|---|--:|--:|---|", lines)
+    return table("| Case | µs | Against the peer |", "|---|--:|---|", ([*line[:2], line[3]] for line in lines))
 
 
 def means(rows: list[Row]) -> str:
@@ -35,14 +39,24 @@ def means(rows: list[Row]) -> str:
 
 
 def added(rows: list[Row]) -> str:
-    """For cases named "library: call, size" or "call, size": what each call adds at each size, in microseconds."""
-    calls: dict[str, dict[int, float]] = {}
+    """For cases named "call, size" or "library: call, size": the most that each call takes beyond Rust's."""
+    calls: dict[str, dict[str, list[float]]] = {}
     for row in rows:
-        call, size = row.case.rsplit(", ", 1)
-        if row.added_us is not None:
-            calls.setdefault(call, {})[int(size)] = row.added_us
-    sizes = sorted({size for times in calls.values() for size in times})
+        library, _, call = row.case.rsplit(", ", 1)[0].rpartition(": ")
+        calls.setdefault(call, {}).setdefault(library or "C", []).append(row.fields["added_us"])
+    libraries = list(dict.fromkeys(library for times in calls.values() for library in times))
     lines = (
-        [call, *(f"{times[size]:,.2f}" if size in times else "" for size in sizes)] for call, times in calls.items()
+        [call, *(f"{max(times[library]):,.2f}" if library in times else "" for library in libraries)]
+        for call, times in calls.items()
     )
-    return table(f"| Call | {' | '.join(f'{size:,}' for size in sizes)} |", "|---|" + "--:|" * len(sizes), lines)
+    return table(f"| Call | {' | '.join(libraries)} |", "|---|" + "--:|" * len(libraries), lines)
+
+
+def ranks(rows: list[Row]) -> str:
+    def cells(row: Row) -> list[str]:
+        memory = (figure(row.fields[name] / 1e6) for name in ("peak_bytes", "peer_peak_bytes"))
+        return [row.case, str(row.fields["ranks"]), figure(row.us / 1e3), f"{row.ratios['threads']:.0%}", *memory]
+
+    ordered = sorted(rows, key=lambda row: (row.case, row.fields["ranks"]))
+    head = "| Case | Ranks | ms | Speed | A rank's MB | Threads' MB |"
+    return table(head, "|---|--:|--:|--:|--:|--:|", map(cells, ordered))
