@@ -27,10 +27,8 @@ def main() -> None:
             raise SystemExit(f"{page}: no case matches `{found[1]}`")
         return f"<!-- {found[1]} -->\n{KINDS[kind](rows)}\n<!-- end -->"
 
-    text = page.read_text(encoding="utf-8")
-    page.write_text(
-        re.sub(r"<!-- ((?:cases|means|added|ranks) .*) -->\n(?s:.*?)<!-- end -->", fill, text), encoding="utf-8"
-    )
+    marked = rf"<!-- ((?:{'|'.join(KINDS)}) .*) -->\n(?s:.*?)<!-- end -->"
+    page.write_text(re.sub(marked, fill, page.read_text(encoding="utf-8")), encoding="utf-8")
     titled = {title: runs[name] for name, title in TITLES.items()}
     plots.ratios(titled, folder / "ratios.svg")
     plots.sizes(titled, folder / "sizes.svg")

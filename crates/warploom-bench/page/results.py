@@ -53,6 +53,8 @@ def compared(rows: list[Row]) -> dict[tuple[str, str], dict[str, float]]:
     """For each group and peer, the ratios of the cases that count in its mean, if there are several."""
     ratios: dict[tuple[str, str], dict[str, float]] = {}
     for row in rows:
-        for peer, ratio in row.ratios.items() if row.fields.get("in_means", True) else []:
+        if not row.fields.get("in_means", True):
+            continue
+        for peer, ratio in row.ratios.items():
             ratios.setdefault((row.group, peer), {})[row.case] = ratio
     return {key: found for key, found in ratios.items() if len(found) > 1}

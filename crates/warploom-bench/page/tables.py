@@ -8,7 +8,9 @@ from results import Row, compared
 
 def figure(value: float) -> str:
     """With three digits or more, or two below 1."""
-    return f"{value:,.0f}" if value >= 99.5 else f"{max(value, 1):#.3g}" if value >= 0.995 else f"{value:#.2g}"
+    if value >= 99.5:
+        return f"{value:,.0f}"
+    return f"{max(value, 1):#.3g}" if value >= 0.995 else f"{value:#.2g}"
 
 
 def table(head: str, rule: str, lines: Iterable[Iterable[str]]) -> str:
